@@ -9,6 +9,7 @@ use crate::quote::{count, quote};
 use crate::refusal::{Result, refuse};
 use crate::report::{Outcome, Report};
 use crate::scene::Scene;
+use crate::words::mentions_pasting;
 
 const READ_LIMIT: Duration = Duration::from_secs(2);
 /// Even with every character escaped, this fits a result.
@@ -19,7 +20,7 @@ fn read(backend: &dyn Backend) -> Result<Clipboard> {
 }
 
 pub(crate) fn is_paste_command(role: &str, name: &str) -> bool {
-    matches!(role, "MenuItem" | "Button" | "MenuButton") && name.trim().to_lowercase().starts_with("paste")
+    matches!(role, "MenuItem" | "Button" | "MenuButton") && mentions_pasting(name)
 }
 
 /// Pasted anywhere else, a password could be read from the screen.

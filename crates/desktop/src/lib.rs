@@ -30,6 +30,7 @@ mod session;
 mod settle;
 mod stay;
 mod visit;
+mod words;
 
 pub use call::{Call, Cancel};
 pub use engine::Engine;

@@ -3,21 +3,16 @@
 use super::labels::Labels;
 use super::tree::Tree;
 use crate::backend::{Handle, States};
-
-const WORDS: &[&str] = &["password", "passphrase", "passcode"];
-
-fn speaks_of_one(text: &str) -> bool {
-    let holds = |word: &&str| {
-        text.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
-    };
-    WORDS.iter().any(holds)
-}
+use crate::words::mentions_password;
 
 impl Tree {
     /// Empties each one-line field that is called a password or `known` as one, and marks it `SECURE`.
     pub(crate) fn conceal_passwords(&mut self, known: impl Fn(&Handle) -> bool) {
         let labels = std::cell::LazyCell::new(|| {
-            self.elements.iter().any(|element| speaks_of_one(&element.node.name)).then(|| Labels::of(self))
+            self.elements
+                .iter()
+                .any(|element| mentions_password(&element.node.name))
+                .then(|| Labels::of(self))
         });
         let is_password = |&at: &usize| {
             let (handle, node) = (&self[at].handle, &self[at].node);
@@ -27,9 +22,9 @@ impl Tree {
             };
             node.role == "TextField"
                 && (known(handle)
-                    || speaks_of_one(&node.name)
-                    || speaks_of_one(&node.hint)
-                    || label().is_some_and(speaks_of_one))
+                    || mentions_password(&node.name)
+                    || mentions_password(&node.hint)
+                    || label().is_some_and(mentions_password))
         };
         let fields: Vec<_> = (0..self.elements.len()).filter(is_password).collect();
         for field in fields {

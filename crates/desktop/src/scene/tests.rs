@@ -216,7 +216,7 @@ fn a_field_that_is_only_called_a_password_shows_nothing() {
     app.add(0, 1, "TextField", "New Password", [100, 0, 100, 20]);
     app.add(1, 2, "StaticText", "hunter2", [100, 0, 100, 20]);
     app.add(0, 3, "TextField", "", [100, 50, 100, 20]).hint = "Passcode".into();
-    app.add(0, 4, "StaticText", "Passphrase:", [0, 100, 90, 20]);
+    app.add(0, 4, "StaticText", "Mot de passe :", [0, 100, 90, 20]);
     app.add(0, 5, "TextField", "", [100, 100, 100, 20]);
     app.add(0, 6, "TextField", "", [300, 200, 100, 20]).label = Some(Handle::new(4u32));
     app.add(0, 7, "TextField", "User", [100, 250, 100, 20]).value = Some("ada".into());
