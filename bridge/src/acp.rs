@@ -136,10 +136,9 @@ pub(crate) struct Tool {
 }
 
 impl Tool {
-    /// A tool behind the gateway, named as Claude names it.
+    /// A tool behind the gateway.
     pub(crate) fn mcp(server: &str, tool: &str) -> Self {
-        let name = format!("mcp__{server}__{tool}").replace(|c| !is_name_char(c), "_");
-        Self { name, kind: ToolKind::Other, from_title: false }
+        Self { name: home::tool_name::of_mcp(server, tool), kind: ToolKind::Other, from_title: false }
     }
 
     /// A name that is fit to keep. The title of a search or a command may be its argument.
@@ -159,11 +158,6 @@ impl Tool {
 }
 
 pub(crate) const SHELL_TOOLS: [&str; 4] = ["Bash", "Monitor", "PowerShell", "Workflow"];
-
-/// Claude writes `_` for any other character in an MCP tool's name.
-pub(crate) fn is_name_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '_' | '-')
-}
 
 fn kind_name(kind: ToolKind) -> String {
     format!("{kind:?}").to_lowercase()

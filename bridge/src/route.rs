@@ -4,14 +4,13 @@ use std::hash::BuildHasher;
 use std::path::PathBuf;
 
 use home::mcp_servers::Server;
+use home::tool_name::DESKTOP_SERVER;
 use rustc_hash::FxBuildHasher;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::agents::Profile;
 use crate::options::{Desktop, Options};
-
-const DESKTOP_SERVER: &str = "macos-use";
 
 /// One session's way to one server.
 #[derive(Debug, Hash)]

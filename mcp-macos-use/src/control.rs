@@ -21,4 +21,6 @@ pub(crate) enum Control {
     Restart,
     /// Gives `Findings`.
     Selftest,
+    /// Gives the number of refs that all connections hold, by which a leak would show.
+    Refs,
 }

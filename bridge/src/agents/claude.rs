@@ -1,11 +1,11 @@
 //! Claude's session options. It forgets them on a resume or a fork, so every opening repeats them.
 
 use home::config::{Action, Rule, ToolKind};
+use home::tool_name::{self, normal_pattern};
 use serde_json::Value;
 
 use super::{NEVER_MS, member, set_default};
 use crate::acp::SHELL_TOOLS;
-use crate::approval::rules::{name_matches, normal_name};
 use crate::options::{Options, Shell};
 
 /// What is left without a shell. It is a list of what may stay, so that a tool which a later Claude adds
@@ -96,7 +96,7 @@ fn hand_over(rules: &[Rule]) -> Vec<(&'static str, String)> {
 fn built_ins(rule: &Rule) -> impl Iterator<Item = (&'static str, ToolKind)> {
     let all = HARMLESS_TOOLS.into_iter().chain(SHELL_TOOLS.map(|name| (name, ToolKind::Execute)));
     all.filter(|(name, kind)| {
-        rule.tool.as_ref().is_none_or(|pattern| name_matches(pattern, name))
+        rule.tool.as_ref().is_none_or(|pattern| tool_name::matches(pattern, name))
             && rule.kind.is_none_or(|wanted| wanted == *kind)
     })
 }
@@ -113,9 +113,9 @@ fn file_families(rule: &Rule) -> impl Iterator<Item = &'static str> {
 fn entries(rule: &Rule) -> Vec<String> {
     let Some(path) = &rule.path else {
         let others = match (&rule.tool, rule.kind) {
-            (Some(pattern), None) => Some(normal_name(pattern)),
+            (Some(pattern), None) => Some(normal_pattern(pattern)),
             (Some(pattern), Some(ToolKind::Other)) if pattern.starts_with("mcp__") => {
-                Some(normal_name(pattern))
+                Some(normal_pattern(pattern))
             }
             (None, None | Some(ToolKind::Other)) => Some("mcp__*".into()),
             _ => None,
@@ -146,7 +146,7 @@ fn overlap(a: &Rule, b: &Rule) -> bool {
     if b.path.is_some() && file_families(a).next().is_none() {
         return false;
     }
-    let names = a.tool.as_deref().map(normal_name).zip(b.tool.as_deref().map(normal_name));
+    let names = a.tool.as_deref().map(normal_pattern).zip(b.tool.as_deref().map(normal_pattern));
     // Paths can be told apart only if they start from the same place: the root, the home or the session.
     let paths = a.path.as_deref().map(path_pattern).zip(b.path.as_deref().map(path_pattern));
     let paths = paths.filter(|(a, b)| a.chars().next() == b.chars().next());

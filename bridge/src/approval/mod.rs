@@ -5,7 +5,7 @@
 
 mod files;
 mod request;
-pub(crate) mod rules;
+mod rules;
 mod undo;
 
 use std::path::PathBuf;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use home::Document;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -107,18 +108,44 @@ pub(crate) fn paths_of(call: &Update<'_>) -> Option<Vec<PathBuf>> {
     Some(paths)
 }
 
-/// The files that a tool's arguments name. `None` if one is there but cannot be read.
+/// The files that a tool's arguments name, and those of its `steps`. `None` if one is there but cannot be read.
 pub(crate) fn paths_in(arguments: Option<&RawValue>) -> Option<Vec<PathBuf>> {
-    let Some(arguments) = arguments.filter(|raw| raw.get().starts_with('{')) else { return Some(Vec::new()) };
-    let members: BTreeMap<String, &RawValue> = acp::read(arguments)?;
+    let arguments = members(arguments)?;
+    let mut paths = paths_among(&arguments)?;
+    let steps: Option<Vec<&RawValue>> = acp::read(arguments.get("steps").copied());
+    for step in steps.unwrap_or_default() {
+        paths.extend(paths_among(&members(members(Some(step))?.remove("arguments"))?)?);
+    }
+    paths.retain(|path| path != Path::new(""));
+    Some(paths)
+}
+
+type Members<'a> = BTreeMap<String, &'a RawValue>;
+
+/// Anything but an object has none.
+fn members(value: Option<&RawValue>) -> Option<Members<'_>> {
+    value.filter(|raw| raw.get().starts_with('{')).map_or(Some(Members::new()), acp::read)
+}
+
+fn paths_among(arguments: &Members<'_>) -> Option<Vec<PathBuf>> {
+    let is_string = |value: &&RawValue| value.get().starts_with('"');
     let mut paths = Vec::new();
-    for (key, value) in members.into_iter().filter(|(key, _)| PATH_KEYS.contains(&key.as_str())) {
+    for (key, &value) in arguments.iter().filter(|(key, _)| PATH_KEYS.contains(&key.as_str())) {
         // A list under `path` is a way through menus or keys.
         let listed: Option<Vec<&RawValue>> = acp::read(value).filter(|_| key == "paths");
-        for item in listed.unwrap_or(vec![value]).into_iter().filter(|item| item.get().starts_with('"')) {
+        for item in listed.unwrap_or(vec![value]).into_iter().filter(is_string) {
             paths.push(acp::read::<PathBuf>(item)?);
         }
     }
-    paths.retain(|path| path != Path::new(""));
+    if let Some(document) = arguments.get("document").copied().filter(is_string) {
+        match Document::parse(&acp::read::<String>(document)?) {
+            // Other servers take a whole text under this name.
+            Document::Path(path) if path.starts_with(['/', '~']) && !path.contains('\n') => {
+                paths.push(path.into())
+            }
+            Document::FileUrl(path) => paths.push(path.into()),
+            Document::Path(_) | Document::Url(_) => {}
+        }
+    }
     Some(paths)
 }

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use home::config::{Action, Rule, ToolKind};
+use home::tool_name;
 use wildmatch::WildMatch;
 
 use super::files::File;
-use crate::acp::{self, Tool};
+use crate::acp::Tool;
 
 /// The first rule that matches, with its number. Path patterns must have been made absolute.
 pub(super) fn first_match(rules: &[Rule], tool: &Tool, files: &[File]) -> Option<(usize, Action)> {
@@ -15,20 +16,11 @@ pub(super) fn first_match(rules: &[Rule], tool: &Tool, files: &[File]) -> Option
         // A command can touch far more than the files that it names, so they alone never allow it.
         let by_files_alone = rule.path.is_some() && rule.tool.is_none() && rule.kind.is_none();
         !(tool.is_shell() && rule.action == Action::Allow && by_files_alone)
-            && rule.tool.as_ref().is_none_or(|pattern| name_matches(pattern, &tool.name))
+            && rule.tool.as_ref().is_none_or(|pattern| tool_name::matches(pattern, &tool.name))
             && rule.kind.is_none_or(|wanted| wanted == kind)
             && rule.path.as_ref().is_none_or(|pattern| files_match(pattern, rule.action, files))
     };
     (1..).zip(rules).find(|(_, rule)| matches(rule)).map(|(number, rule)| (number, rule.action))
-}
-
-/// Blind to letter case, and to the characters that Claude replaces in a name.
-pub(crate) fn name_matches(pattern: &str, name: &str) -> bool {
-    WildMatch::new_case_insensitive(&normal_name(pattern)).matches(&normal_name(name))
-}
-
-pub(crate) fn normal_name(name: &str) -> String {
-    name.replace(|c| !acp::is_name_char(c) && !matches!(c, '*' | '?'), "_")
 }
 
 /// To restrict a call, one file under any of its names is enough. To allow it, all must really be there.

@@ -22,7 +22,7 @@ pub(super) struct Catalog {
 
 impl Catalog {
     pub(super) fn new(home: &Home, options: &Options) -> Self {
-        let desktop = (options.desktop != Desktop::Off).then(|| "macos-use".into());
+        let desktop = (options.desktop != Desktop::Off).then(|| home::tool_name::DESKTOP_SERVER.into());
         Self {
             built_in: options.servers.iter().map(|server| server.name.clone()).chain(desktop).collect(),
             apps_file: home::expand_tilde("~/.fazm/mcp-servers.json".as_ref()),

@@ -103,6 +103,28 @@ fn only_ordinary_files_are_approved() {
 }
 
 #[test]
+fn a_document_and_the_files_of_steps_are_judged_like_any_other() {
+    let scene =
+        Scene::of(configured("rules = [{ path = '~/Private', action = 'deny' }]"), &Agent::claude(), &[]);
+    let home = scene.home.path().display().to_string();
+    for (arguments, expected) in [
+        (json!({"document": "~/Documents/a.txt"}), Approved),
+        (json!({"document": "https://example.com/.well-known/a"}), Approved),
+        (json!({"document": ".TH MANUAL 1"}), Approved),
+        (json!({"path": ["File", ".profile"]}), Approved),
+        (json!({"document": "~/.deskhand/config.toml"}), Asked),
+        (json!({"document": format!("FILE://localhost{home}/%2Essh/id_rsa#top")}), Asked),
+        (json!({"path": "~/.zshrc"}), Asked),
+        (json!({"document": "~/Private/diary"}), Refused),
+    ] {
+        let as_step = json!({"steps": [7, {"tool": "a"}, {"tool": "b", "arguments": arguments}]});
+        for input in [arguments, as_step] {
+            assert_eq!(fate(&scene, Tool::mcp("tiny", "echo", input.clone()).ask()), expected, "{input}");
+        }
+    }
+}
+
+#[test]
 fn deskhands_settings_are_its_own_wherever_a_link_puts_them() {
     let scene = Scene::new();
     for name in ["config.toml", "mcp-servers.json"] {

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::awake::Awake;
 use crate::backend::{AppAccess, Backend, Error, Hints, Pid, Result, RunningApp};
+use crate::memory::Memory;
 use crate::quote::bare;
 
 pub struct Engine {
@@ -17,12 +18,24 @@ pub struct Engine {
     pub(crate) awake: Awake,
     /// Weak, so that an app stops sending events once no connection uses it.
     apps: Mutex<FxHashMap<Pid, Weak<App>>>,
+    pub(crate) memories: Mutex<Vec<Weak<Mutex<Memory>>>>,
 }
 
 impl Engine {
     /// `input_lock` is a file that every server of this user locks while it sends synthetic input.
     pub fn new(backend: Arc<dyn Backend>, input_lock: PathBuf) -> Arc<Self> {
-        Arc::new(Self { awake: Awake::new(backend.clone()), backend, input_lock, apps: Mutex::default() })
+        Arc::new(Self {
+            awake: Awake::new(backend.clone()),
+            backend,
+            input_lock,
+            apps: Mutex::default(),
+            memories: Mutex::default(),
+        })
+    }
+
+    /// By all connections together.
+    pub fn refs_held(&self) -> usize {
+        self.memories.lock().iter().filter_map(Weak::upgrade).map(|memory| memory.lock().refs.len()).sum()
     }
 
     pub(crate) fn app(&self, info: RunningApp) -> Arc<App> {

@@ -13,8 +13,7 @@ use crate::scene::Scene;
 #[derive(Default)]
 pub(crate) struct Memory {
     pub refs: Refs,
-    /// How many refs were left by the last sweep for dead elements.
-    pub refs_after_sweep: usize,
+
     pub apps: FxHashMap<Pid, Acquaintance>,
     pub last_app: Option<Arc<App>>,
     /// The processes that the agent runs under.
@@ -30,6 +29,8 @@ pub(crate) struct Acquaintance {
     pub reported: Option<Arc<Scene>>,
     /// The last action, if nothing had come of it.
     pub fruitless: Option<Attempt>,
+    /// How many of its refs were left by the last sweep for dead elements.
+    pub refs_after_sweep: usize,
 }
 
 #[derive(Clone, PartialEq)]
@@ -62,6 +63,7 @@ impl Memory {
             app: app.clone(),
             reported: None,
             fruitless: None,
+            refs_after_sweep: 0,
         })
     }
 }

@@ -1,9 +1,9 @@
 //! Paths and URLs that an agent hands to an app.
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use percent_encoding::percent_decode_str;
+use home::{Document, expand_tilde};
 
 use crate::quote::quote;
 use crate::refusal::{Result, refuse};
@@ -22,25 +22,21 @@ pub(crate) fn absolute(path: &str, parameter: &str) -> Result<PathBuf> {
     if path.contains(char::is_control) {
         return refuse!("`{parameter}` has a line break or another control character");
     }
-    match (path.strip_prefix("~/"), std::env::home_dir()) {
-        (Some(rest), Some(home)) => Ok(home.join(rest)),
-        _ if Path::new(path).is_absolute() => Ok(path.into()),
-        _ => refuse!("`{parameter}` must start with / or ~/, and {} does not", quote(path, 200)),
+    let expanded = expand_tilde(path.as_ref());
+    if expanded.is_relative() {
+        return refuse!("`{parameter}` must start with / or ~/, and {} does not", quote(path, 200));
     }
+    Ok(expanded)
 }
 
 /// The absolute path or the URL to open, if opening it cannot get round the app lists.
 pub(crate) fn document(given: &str) -> Result<String> {
-    let url = given.split_once(':').filter(|_| !given.starts_with(['/', '~']));
-    let path = match url.map(|(scheme, rest)| (scheme.to_ascii_lowercase(), rest)) {
-        None => absolute(given, "document")?,
-        Some((scheme, rest)) if scheme == "file" => {
-            let path = rest.split(['?', '#']).next().unwrap_or_default();
-            let path = path.strip_prefix("//localhost").or(path.strip_prefix("//")).unwrap_or(path);
-            absolute(&percent_decode_str(path).decode_utf8_lossy(), "document")?
-        }
-        Some((scheme, _)) if SCHEMES.contains(&scheme.as_str()) => return Ok(given.to_owned()),
-        Some(_) => {
+    let document = Document::parse(given);
+    let path = match &document {
+        Document::Path(path) => absolute(path, "document")?,
+        Document::FileUrl(path) => absolute(path, "document")?,
+        Document::Url(scheme) if SCHEMES.contains(&scheme.as_str()) => return Ok(given.to_owned()),
+        Document::Url(_) => {
             return refuse!("`document` must be a path, or a URL that starts with {}", SCHEMES.join(", "));
         }
     };
@@ -53,7 +49,11 @@ pub(crate) fn document(given: &str) -> Result<String> {
     if is_program {
         return refuse!("{shown} is a program, not a document; give an installed app as `identifier`");
     }
-    Ok(if url.is_some() { given.to_owned() } else { path.to_string_lossy().into_owned() })
+    Ok(if matches!(document, Document::FileUrl(_)) {
+        given.to_owned()
+    } else {
+        path.to_string_lossy().into_owned()
+    })
 }
 
 #[cfg(test)]

@@ -15,12 +15,15 @@ use crate::run::Run;
 /// back their clipboard and pointer, which blocks too.
 pub struct Session {
     engine: Arc<Engine>,
-    memory: Mutex<Memory>,
+    memory: Arc<Mutex<Memory>>,
 }
 
 impl Engine {
     pub fn session(self: &Arc<Self>) -> Session {
-        Session { engine: self.clone(), memory: Mutex::default() }
+        let (memory, mut all) = (Arc::default(), self.memories.lock());
+        all.retain(|memory| memory.strong_count() > 0);
+        all.push(Arc::downgrade(&memory));
+        Session { engine: self.clone(), memory }
     }
 }
 
@@ -53,7 +56,7 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        let (backend, memory) = (&*self.engine.backend, self.memory.get_mut());
+        let (backend, memory) = (&*self.engine.backend, std::mem::take(&mut *self.memory.lock()));
         if let Some(displaced) = &memory.displaced_clipboard {
             crate::clipboard::restore(backend, displaced);
         }

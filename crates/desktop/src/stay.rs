@@ -12,7 +12,7 @@ use crate::request::Ref;
 use crate::scene::{Content, Scene, Weight};
 use crate::visit::Visit;
 
-/// The table of refs is swept for dead elements when it has grown by this many, and doubled.
+/// An app's refs are swept for dead elements when they have doubled, and grown by this many more.
 const SWEEP_AFTER: usize = 2_000;
 
 /// A visit, and what the result owes about it.
@@ -120,8 +120,9 @@ pub(crate) fn tree_report(scene: &Scene) -> Report {
 /// Refs last as long as their elements, and only asking shows that one has died.
 pub(crate) fn sweep_refs(visit: &Visit) {
     let unseen: Vec<_> = {
-        let memory = visit.cx.remember();
-        if memory.refs.len() < memory.refs_after_sweep * 2 + SWEEP_AFTER || !visit.scene.view.whole {
+        let mut memory = visit.cx.remember();
+        let due_at = memory.meet(&visit.app).refs_after_sweep * 2 + SWEEP_AFTER;
+        if memory.refs.handles(visit.pid()).count() < due_at || !visit.scene.view.whole {
             return;
         }
         memory
@@ -139,5 +140,5 @@ pub(crate) fn sweep_refs(visit: &Visit) {
         .filter(|(_, read)| matches!(read, Err(Error::Gone)));
     let mut memory = visit.cx.remember();
     memory.refs.forget(&dead.map(|(handle, _)| handle).collect::<Vec<_>>());
-    memory.refs_after_sweep = memory.refs.len();
+    memory.meet(&visit.app).refs_after_sweep = memory.refs.handles(visit.pid()).count();
 }

@@ -6,6 +6,7 @@
 pub mod audit;
 pub mod config;
 mod consent;
+mod document;
 mod file;
 mod live;
 pub mod logging;
@@ -13,8 +14,10 @@ pub mod mcp_servers;
 mod paths;
 mod spool;
 pub mod text;
+pub mod tool_name;
 
 pub use config::Config;
+pub use document::Document;
 pub use file::{FileError, read_json};
 pub use live::LiveConfig;
 pub use paths::{Home, NoHome, expand_tilde};

@@ -10,8 +10,8 @@ use anyhow::Result;
 use desktop::backend::{Backend, Pid};
 use desktop::health::{Standing, Start};
 use desktop::{AppLists, Call, Cancel, Engine, Session};
-use home::Home;
 use home::audit::{AuditLog, Event};
+use home::{Config, Home};
 use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 use tokio::sync::broadcast;
@@ -83,7 +83,7 @@ impl Desk {
         }
         let began = Instant::now();
         let reply = match self.permissions.admit() {
-            Ok(config) => self.run(seat, &config.desktop, cancel, tool, arguments),
+            Ok(config) => self.run(seat, &config, cancel, tool, arguments),
             Err(standing) => refusal(&standing),
         };
         if let Some(outcome) = reply.outcome {
@@ -97,18 +97,19 @@ impl Desk {
     fn run(
         &self,
         seat: &Seat,
-        settings: &home::config::Desktop,
+        config: &Config,
         cancel: Cancel,
         tool: &str,
         arguments: Map<String, Value>,
     ) -> Reply {
+        let settings = &config.desktop;
         let lists = AppLists {
             allowed: settings.allowed_apps.clone(),
             protected: settings.protected_apps.clone(),
             unprotected: settings.unprotected_apps.clone(),
         };
         let call = Call { cancel, lists, keep_awake: settings.keep_awake };
-        let mut reply = tools::call(seat.session(), &call, tool, arguments);
+        let mut reply = tools::call(seat.session(), &call, &config.rules, tool, arguments);
         // The tool's own words stay, since they say whether anything was sent.
         let blame = match self.permissions.consent() {
             Err(standing) if reply.is_error => Some(standing),
@@ -125,6 +126,7 @@ impl Desk {
     pub(super) fn control(&self, seat: &Seat, cancel: &Cancel, control: Control) -> Result<Value> {
         match control {
             Control::Report => return Ok(json!(self.permissions.report())),
+            Control::Refs => return Ok(json!({"refs": self.engine.refs_held()})),
             Control::Selftest => {
                 self.permissions.admit()?;
                 let call = |tool: &str, arguments| self.call(seat, cancel.clone(), tool, arguments);

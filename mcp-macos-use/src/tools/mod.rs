@@ -5,11 +5,13 @@ mod arguments;
 mod documented;
 mod parameter;
 mod requests;
+mod rules;
 mod table;
 #[cfg(test)]
 mod tests;
 
 use desktop::{Call, Outcome, Report, Session};
+use home::config::Rule;
 use rmcp::model::Tool;
 use serde_json::{Map, Value};
 
@@ -43,8 +45,14 @@ pub fn catalog() -> Vec<Tool> {
 }
 
 /// Runs a tool, named with or without the prefix. Blocks until it is done.
-pub fn call(session: &Session, call: &Call, name: &str, arguments: Map<String, Value>) -> Reply {
-    let report = match table::plan(name, arguments) {
+pub fn call(
+    session: &Session,
+    call: &Call,
+    rules: &[Rule],
+    name: &str,
+    arguments: Map<String, Value>,
+) -> Reply {
+    let report = match table::plan(name, arguments, rules) {
         Ok(Plan::Step(step)) => session.run(call, &step),
         Ok(Plan::Batch(steps)) => session.run_batch(call, &steps),
         Err(problem) => {

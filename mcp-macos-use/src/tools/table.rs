@@ -2,6 +2,7 @@
 
 use desktop::quote;
 use desktop::request::{Request, Step, Verb};
+use home::config::Rule;
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Map, Value};
 
@@ -10,6 +11,7 @@ use super::arguments::Arguments;
 use super::parameter::Kind::{AnyObject, Boolean, Integer, Name, Names, Number, Object, OneOf, Steps, Text};
 use super::parameter::{Kind, Parameter, object_schema, optional, required};
 use super::requests::{self, Plan, on_target};
+use super::rules::evaded;
 
 pub(super) struct Definition {
     pub name: &'static str,
@@ -338,22 +340,22 @@ fn definition(name: &str) -> Result<&'static Definition, String> {
     })
 }
 
-pub(super) fn plan(name: &str, given: Map<String, Value>) -> Result<Plan, String> {
+pub(super) fn plan(name: &str, given: Map<String, Value>, rules: &[Rule]) -> Result<Plan, String> {
     let tool = definition(name)?;
     let arguments = Arguments::check(tool.parameters(), given)?;
     match tool.makes {
         Makes::Request(make) => Ok(Plan::Step(requests::step(&arguments, make(&arguments)?))),
         Makes::Nothing => Err(format!("{} must be called on its own", tool.name)),
-        Makes::Batch => batch(&arguments).map(Plan::Batch),
+        Makes::Batch => batch(&arguments, rules).map(Plan::Batch),
     }
 }
 
 /// Every step is checked before any runs.
-fn batch(arguments: &Arguments) -> Result<Vec<Step>, String> {
+fn batch(arguments: &Arguments, rules: &[Rule]) -> Result<Vec<Step>, String> {
     let numbered = (1..).zip(arguments.list("steps").filter_map(Value::as_object));
     let mut steps = numbered
         .map(|(number, given)| {
-            batch_step(given.clone())
+            batch_step(given.clone(), rules)
                 .map_err(|problem| format!("in step {number} of `steps`, {problem}; no step ran"))
         })
         .collect::<Result<Vec<_>, _>>()?;
@@ -370,9 +372,15 @@ fn batch(arguments: &Arguments) -> Result<Vec<Step>, String> {
     Ok(steps)
 }
 
-fn batch_step(given: Map<String, Value>) -> Result<Step, String> {
+fn batch_step(given: Map<String, Value>, rules: &[Rule]) -> Result<Step, String> {
     let step = Arguments::check(STEP.iter(), given)?;
-    match plan(&step.needed_text("tool")?, step.object("arguments"))? {
+    let tool = definition(&step.needed_text("tool")?)?.name;
+    if let Some(rule) = evaded(rules, tool) {
+        return Err(format!(
+            "{tool} falls under rule {rule} in config.toml, so it must be called on its own"
+        ));
+    }
+    match plan(tool, step.object("arguments"), rules)? {
         Plan::Step(planned) => Ok(Step { expect: step.text("expect"), ..planned }),
         Plan::Batch(_) => Err("a batch cannot hold another".into()),
     }

@@ -9,7 +9,7 @@ use super::table::{TOOLS, plan};
 use super::{PREFIX, catalog};
 
 fn planned(tool: &str, arguments: Value) -> Result<Plan, String> {
-    plan(tool, serde_json::from_value(arguments).unwrap())
+    plan(tool, serde_json::from_value(arguments).unwrap(), &[])
 }
 
 #[test]

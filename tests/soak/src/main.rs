@@ -55,6 +55,7 @@ fn main() {
 
     tally.print(&landings);
     tally.check(&landings);
+    footprints.iter().for_each(Footprint::check_refs);
     let (warm, last) = (&footprints[5], &footprints[9]);
     warm.check_counts(last);
     if options.turns >= TURNS_TO_JUDGE_MEMORY {

@@ -72,6 +72,19 @@ fn consent_takes_effect_at_once_even_in_a_running_call() {
 }
 
 #[test]
+fn a_batch_carries_no_step_past_a_rule() {
+    let mac = Mac::new();
+    mac.home.consent("[[rules]]\ntool = '*_open_application_and_traverse'\naction = 'ask'\n");
+    let agent = mac.connect();
+    for name in ["open_application", "mcp__macos-use__macos-use_open_application_and_traverse"] {
+        let steps = json!([{"tool": "list_apps"}, {"tool": name, "arguments": {"identifier": "Calculator"}}]);
+        let refusal = agent.error("batch", json!({"steps": steps}));
+        assert_has(&refusal, "rule 1 in config.toml, so it must be called on its own; no step ran");
+    }
+    agent.ok("batch", json!({"steps": [{"tool": "list_apps"}]}));
+}
+
+#[test]
 fn without_consent_the_system_is_not_consulted() {
     let mac = Mac::new().polling_every(Duration::from_millis(1));
     mac.home.configure("");
