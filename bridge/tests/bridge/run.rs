@@ -5,8 +5,8 @@ use rig::process::{self, Signal};
 use rig::{Agent, Home, Peer, Step, Tool, script, wait_until};
 use serde_json::{Value, json};
 
+use crate::commands::{Ended, add_tiny_server, bridge, bridge_with, heard, new_home};
 use crate::terminal::Terminal;
-use crate::{Ended, add_tiny_server, bridge, bridge_with, heard, new_home};
 
 fn run(home: &Home, flags: &[&str], steps: &[Step]) -> Ended {
     Ended::of(&mut bridge(home, &[&["run", &script(steps)], flags].concat()))
@@ -33,7 +33,7 @@ fn the_answer_goes_to_stdout_and_each_call_to_stderr() {
 #[test]
 fn the_summary_counts_refusals_and_timeouts() {
     let home = new_home();
-    home.configure(&format!("{}[timeouts]\ntools = {{ mcp__tiny__hang = 1 }}", crate::CONFIG));
+    home.configure(&format!("{}[timeouts]\ntools = {{ mcp__tiny__hang = 1 }}", crate::commands::CONFIG));
     add_tiny_server(&home, ".deskhand/mcp-servers.json");
     let hang = Tool::mcp("tiny", "hang", json!({})).into();
     let ended = run(&home, &["--json"], &[Step::say("first"), shell_command(), hang, Step::say("last")]);

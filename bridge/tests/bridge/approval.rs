@@ -7,7 +7,7 @@ use std::path::Path;
 use rig::{Agent, Home, McpServer, Permission, Tool};
 use serde_json::json;
 
-use crate::{Scene, assert_has, configured, tiny};
+use crate::scene::{Scene, assert_has, configured, tiny};
 
 #[derive(Debug, PartialEq)]
 enum Fate {

@@ -9,7 +9,7 @@ use std::process::Command;
 use rig::{Agent, Home, Peer, Step, script};
 use serde_json::{Value, json};
 
-use crate::bridge_with;
+use crate::commands::bridge_with;
 
 pub(crate) struct App {
     pub(crate) bridge: Peer,

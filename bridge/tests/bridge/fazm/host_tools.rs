@@ -2,7 +2,7 @@ use rig::{Home, Step, Tool};
 use serde_json::json;
 
 use super::{App, query, with};
-use crate::{CONFIG, Ended, bridge, new_home};
+use crate::commands::{CONFIG, Ended, bridge, new_home};
 
 const TOOLS: &str = concat!(
     "\u{feff}[\r\n",

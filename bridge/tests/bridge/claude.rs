@@ -3,9 +3,9 @@
 use rig::{Model, Reply, binary, process};
 use serde_json::json;
 
+use crate::commands::{Ended, new_home};
 use crate::daemon::detached_result;
 use crate::fazm::App;
-use crate::{Ended, new_home};
 
 #[test]
 #[ignore = "needs Node"]

@@ -4,7 +4,7 @@ use rig::{Agent, Step, Tool, wait_until};
 use serde_json::{Value, json};
 
 use super::{App, outline, query, with};
-use crate::{CONFIG, add_tiny_server, heard, new_home};
+use crate::commands::{CONFIG, add_tiny_server, heard, new_home};
 
 fn hanging_call() -> Step {
     Tool::named("Read", json!({})).hanging().into()
@@ -222,6 +222,8 @@ fn after_any_flurry_every_key_answers_its_own_query_and_no_session_leaks() {
             "seed {seed}"
         );
         let open_sessions = |status: Vec<Value>| status[0]["sessions"].as_array().unwrap().len();
-        wait_until("forgotten sessions to close", || open_sessions(crate::status(&home)) == KEYS.len());
+        wait_until("forgotten sessions to close", || {
+            open_sessions(crate::commands::status(&home)) == KEYS.len()
+        });
     }
 }

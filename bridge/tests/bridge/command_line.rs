@@ -1,7 +1,7 @@
 use rig::{Agent, Host, Peer, Step, Tool, process, script, wait_until};
 use serde_json::json;
 
-use crate::{Ended, bridge, new_home};
+use crate::commands::{Ended, bridge, new_home};
 
 #[test]
 fn bad_usage_exits_with_2_and_names_the_mistake() {

@@ -2,7 +2,7 @@ use rig::process::{self, Signal};
 use rig::{Home, Host, Peer, Step, Tool, script, wait_for};
 use serde_json::json;
 
-use crate::{Ended, add_tiny_server, bridge, new_home, status};
+use crate::commands::{Ended, add_tiny_server, bridge, new_home, status};
 
 fn api_of(home: &Home, pid: u32) -> Peer {
     Peer::connect(&home.deskhand().join(format!("run/control-{pid}.sock")))

@@ -7,8 +7,8 @@ use rig::process::{self, Signal};
 use rig::{Home, Host, Peer, Step, Tool, script, wait_for, wait_until};
 use serde_json::{Value, json};
 
+use crate::commands::{Ended, add_tiny_server, bridge, new_home, status};
 use crate::terminal::Terminal;
-use crate::{Ended, add_tiny_server, bridge, new_home, status};
 
 fn start_daemon(home: &Home) -> Peer {
     let daemon = Peer::spawn(home.bridge().arg("serve").env("ONLY_THE_DAEMONS", "1"));

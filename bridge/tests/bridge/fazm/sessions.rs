@@ -2,7 +2,7 @@ use rig::{Agent, Step, wait_until};
 use serde_json::{Value, json};
 
 use super::{App, outline, query, with};
-use crate::{heard, new_home};
+use crate::commands::{heard, new_home};
 
 fn warmup() -> Value {
     let main = json!({"key": "main", "model": "claude-sonnet-4-6", "systemPrompt": "Be brief"});

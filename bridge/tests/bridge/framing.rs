@@ -6,7 +6,7 @@ use std::time::Duration;
 use rig::{Agent, Home, Host, Peer, Step, Tool, process, script};
 use serde_json::json;
 
-use crate::{Scene, assert_has, configured, error_of};
+use crate::scene::{Scene, assert_has, configured, error_of};
 
 const GARBAGE: [&[u8]; 6] = [
     b"Welcome to the agent!\n",

@@ -6,7 +6,7 @@ use rig::process::{self, Signal, Stubborn};
 use rig::{Agent, Desktop, Home, Host, McpServer, Step, Tool, binary, wait_until};
 use serde_json::json;
 
-use crate::{Scene, pid, tiny};
+use crate::scene::{Scene, pid, tiny};
 
 /// The promise is 5 s. A loaded machine gets more; the keeper's own wait of 3 s is what this bounds.
 const LIMIT: Duration = Duration::from_secs(20);

@@ -3,7 +3,7 @@
 use rig::{Agent, Home, Peer, Step, Tool, process};
 use serde_json::json;
 
-use crate::{Scene, assert_has, configured, error_of, pid, tiny};
+use crate::scene::{Scene, assert_has, configured, error_of, pid, tiny};
 
 const SHORT_LIMIT: &str = "[timeouts.tools]\nStuck = 1";
 

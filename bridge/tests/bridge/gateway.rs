@@ -8,7 +8,7 @@ use std::time::Duration;
 use rig::{Agent, Home, Host, McpServer, Step, Tool, process, wait_until};
 use serde_json::{Value, json};
 
-use crate::{Scene, assert_has, configured, pid, tiny};
+use crate::scene::{Scene, assert_has, configured, pid, tiny};
 
 const SHORT_LIMITS: &str = "[timeouts.tools]\nmcp__tiny__hang = 1\nmcp__tiny__wedge = 1";
 

@@ -4,7 +4,7 @@ use rig::process::{self, Signal};
 use rig::{Home, Host, McpServer, Model, Reply, binary};
 use serde_json::{Value, json};
 
-use crate::{Scene, assert_has, configured};
+use crate::scene::{Scene, assert_has, configured};
 
 const HANGING_COMMAND: &str = "tail -f /dev/null";
 
