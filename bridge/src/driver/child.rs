@@ -111,7 +111,7 @@ impl Child {
     pub(super) fn pipes(&mut self) -> io::Result<(Input, Output)> {
         let pipes = self.process.stdout.take().zip(self.process.stdin.take());
         let (stdout, stdin) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok((Box::new(stdout), Box::new(stdin)))
+        Ok((wire::pipe::input(stdout), wire::pipe::output(stdin)))
     }
 
     /// Logs its stderr until it exits. Safe to cancel.

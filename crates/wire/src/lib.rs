@@ -1,10 +1,11 @@
 //! What Deskhand's programs say to each other, below the level of any one protocol.
 //!
 //! A *frame* is one line. [`FrameReader`] cuts a stream into frames, [`Message`] peeks at one as JSON-RPC
-//! without copying it, and [`FrameWriter`] sends many in one write. [`socket`] and [`stdio`] supply the
-//! streams.
+//! without copying it, and [`FrameWriter`] sends many in one write. [`socket`], [`pipe`] and [`stdio`]
+//! supply the streams.
 
 mod message;
+pub mod pipe;
 mod reader;
 pub mod socket;
 pub mod stdio;

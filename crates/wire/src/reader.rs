@@ -13,6 +13,8 @@ pub const MAX_FRAME: usize = 32 << 20;
 
 /// What a pipe holds, so that one read can empty it.
 const READ_SIZE: usize = 64 << 10;
+/// From this length on, a frame is worth a few system calls that speed up the rest of it.
+pub(crate) const LARGE_FRAME: usize = 1 << 20;
 /// How much is kept from each end of a frame that is too long.
 const EXCERPT: usize = 1024;
 
@@ -57,7 +59,7 @@ impl<R: AsyncRead + Unpin> FrameReader<R> {
     /// Reads once. Gives `false` at the end of the stream.
     pub fn poll_fill(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<bool>> {
         if self.buffer.capacity() - self.buffer.len() < READ_SIZE / 4 {
-            self.buffer.reserve(READ_SIZE);
+            self.make_room();
         }
         if ready!(pin!(self.input.read_buf(&mut self.buffer)).poll(cx))? == 0 {
             if self.buffer.is_empty() {
@@ -94,10 +96,33 @@ impl<R: AsyncRead + Unpin> FrameReader<R> {
         }
     }
 
+    fn make_room(&mut self) {
+        if self.buffer.len() < LARGE_FRAME {
+            return self.buffer.reserve(READ_SIZE);
+        }
+        // Room for the longest frame saves moving this one again, and costs nothing until it is written to.
+        self.buffer.reserve(MAX_FRAME);
+        #[cfg(target_os = "linux")]
+        prefer_huge_pages(self.buffer.spare_capacity_mut());
+    }
+
     fn drop_excess(&mut self) {
         if self.skipping.is_some() || self.buffer.len() > MAX_FRAME {
             self.skipping.get_or_insert_with(|| self.buffer[..EXCERPT].into());
             self.buffer = BytesMut::from(&self.buffer[self.buffer.len() - EXCERPT..]);
         }
     }
+}
+
+/// A fault for each 4 KiB costs more than reading them does.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "`madvise` has no safe interface")]
+fn prefer_huge_pages(room: &mut [std::mem::MaybeUninit<u8>]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let Some(room) = room.get_mut(room.as_ptr().align_offset(HUGE_PAGE)..) else { return };
+    // SAFETY: the range lies within `room`, and this advice changes nothing that a program can read. If it
+    // is refused, the pages stay small.
+    unsafe {
+        libc::madvise(room.as_mut_ptr().cast(), room.len() / HUGE_PAGE * HUGE_PAGE, libc::MADV_HUGEPAGE)
+    };
 }

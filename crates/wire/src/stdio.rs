@@ -26,11 +26,11 @@ const ROOM_FOR_STDIO: usize = rustix::cmsg_space!(ScmRights(3));
 /// Pipes and sockets are polled directly, which saves the thread hop of tokio's own stdio on every frame.
 pub fn open() -> io::Result<(Input, Output)> {
     let input: Input = match pollable(io::stdin())? {
-        Some(fd) => Box::new(pipe::Receiver::from_owned_fd_unchecked(fd)?),
+        Some(fd) => reading(fd)?,
         None => Box::new(tokio::io::stdin()),
     };
     let output: Output = match pollable(io::stdout())? {
-        Some(fd) => Box::new(pipe::Sender::from_owned_fd_unchecked(fd)?),
+        Some(fd) => writing(fd)?,
         None => Box::new(tokio::io::stdout()),
     };
     Ok((input, output))
@@ -69,8 +69,15 @@ pub async fn borrow(socket: &tokio::net::UnixStream, note: &mut [u8]) -> io::Res
 /// A borrowed stdin and stdout as a stream. They must be pipes or sockets.
 pub fn adopt(stdin: OwnedFd, stdout: OwnedFd) -> io::Result<(Input, Output)> {
     let (stdin, stdout) = pollable(stdin)?.zip(pollable(stdout)?).ok_or(io::ErrorKind::Unsupported)?;
-    let input = pipe::Receiver::from_owned_fd_unchecked(stdin)?;
-    Ok((Box::new(input), Box::new(pipe::Sender::from_owned_fd_unchecked(stdout)?)))
+    Ok((reading(stdin)?, writing(stdout)?))
+}
+
+fn reading(fd: OwnedFd) -> io::Result<Input> {
+    pipe::Receiver::from_owned_fd_unchecked(fd).map(crate::pipe::input)
+}
+
+fn writing(fd: OwnedFd) -> io::Result<Output> {
+    pipe::Sender::from_owned_fd_unchecked(fd).map(crate::pipe::output)
 }
 
 /// A file cannot be polled, and a terminal is shared with a shell that expects it to block.

@@ -37,6 +37,35 @@ async fn frames_survive_any_cutting_of_the_stream() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_pipe_is_wider_only_while_a_large_frame_passes() {
+    use std::os::fd::AsFd;
+
+    for elastic_end in ["reading", "writing"] {
+        let (output, input) = tokio::net::unix::pipe::pipe().unwrap();
+        let pipe = input.as_fd().try_clone_to_owned().unwrap();
+        let width = || rustix::pipe::fcntl_getpipe_size(&pipe).unwrap();
+        let (usual, mut widest) = (width(), 0);
+        let (input, output): (wire::Input, wire::Output) = match elastic_end {
+            "reading" => (wire::pipe::input(input), Box::new(output)),
+            _ => (Box::new(input), wire::pipe::output(output)),
+        };
+        let (mut reader, mut writer) = (FrameReader::new(input), FrameWriter::new(output));
+        let large = Bytes::from_iter((0..5_000_000).map(|index| b'!' + (index % 89) as u8));
+        for frame in [large, "small".into()] {
+            let mut reading = std::pin::pin!(reader.next());
+            let watched = std::future::poll_fn(|cx| {
+                widest = widest.max(width());
+                reading.as_mut().poll(cx)
+            });
+            let (written, read) = tokio::join!(writer.send(frame.clone()), watched);
+            assert!(written.is_ok() && read.unwrap().unwrap().unwrap() == frame);
+        }
+        assert_eq!((widest, width()), (usual.max(256 << 10), usual), "{elastic_end}");
+    }
+}
+
 #[tokio::test]
 async fn blank_lines_are_skipped_and_the_last_needs_no_newline() {
     let mut reader = FrameReader::new(&b"\n \r\none\r\ntwo"[..]);
