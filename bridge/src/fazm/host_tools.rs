@@ -1,7 +1,7 @@
 //! The app's own tools, offered to the agent as an MCP server. It stands behind the gateway like any other,
 //! which is what times its calls.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,16 +10,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tokio::net::UnixStream;
 use tokio::sync::{mpsc, oneshot};
-use tokio::task::JoinSet;
+use tokio::task::{AbortHandle, JoinSet};
 use wire::socket::Listener;
-use wire::{FrameReader, FrameWriter, Message, code};
+use wire::{FrameReader, FrameWriter, Id, Message, code};
 
 use crate::acp::text_block;
 use crate::listen;
 use crate::options::SocketServer;
 
 const SERVER_NAME: &str = "fazm_tools";
-const MCP_VERSION: &str = "2025-11-25";
+/// Newest first. They differ in nothing that this server does.
+const MCP_VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -88,25 +89,38 @@ async fn converse(
 ) -> anyhow::Result<()> {
     let (input, output) = stream.into_split();
     let (mut reader, mut writer) = (FrameReader::new(input), FrameWriter::new(output));
-    let mut running = JoinSet::new();
+    let (mut running, mut open) = (JoinSet::new(), HashMap::<Id, AbortHandle>::new());
     loop {
         let frame = tokio::select! {
-            Some(response) = running.join_next() => {
-                writer.send(response?).await?;
+            Some(ended) = running.join_next() => {
+                if let Ok((id, result)) = ended && open.remove(&id).is_some() {
+                    writer.send(wire::response(&id, result)).await?;
+                }
                 continue;
             }
             frame = reader.next() => frame?.transpose()?,
         };
         let Some(frame) = frame else { return Ok(()) };
-        let Ok(Message::Request { id, method, params }) = Message::<Value>::peek(&frame) else { continue };
-        let params = params.unwrap_or_default();
+        let (id, method, params) = match Message::<Value>::peek(&frame) {
+            Ok(Message::Request { id, method, params }) => (id, method, params.unwrap_or_default()),
+            Ok(Message::Notification { method, params: Some(params) })
+                if method == "notifications/cancelled" =>
+            {
+                if let Some(call) = Id::deserialize(&params["requestId"]).ok().and_then(|id| open.remove(&id))
+                {
+                    call.abort();
+                }
+                continue;
+            }
+            _ => continue,
+        };
         let response = match &*method {
-            "initialize" => wire::response(&id, handshake()),
+            "initialize" => wire::response(&id, handshake(&params)),
             "ping" => wire::response(&id, json!({})),
             "tools/list" => wire::response(&id, json!({ "tools": *tools })),
             "tools/call" if tools.iter().any(|tool| params["name"] == tool.name) => {
                 let result = call(params, calls.clone());
-                running.spawn(async move { wire::response(&id, result.await) });
+                open.insert(id.clone(), running.spawn(async move { (id, result.await) }));
                 continue;
             }
             "tools/call" => wire::error(&id, code::INVALID_PARAMS, "Unknown tool"),
@@ -116,19 +130,52 @@ async fn converse(
     }
 }
 
-fn handshake() -> Value {
+fn handshake(params: &Value) -> Value {
+    let known = MCP_VERSIONS.into_iter().find(|version| params["protocolVersion"] == *version);
+    let version = known.unwrap_or(MCP_VERSIONS[0]);
     let server = json!({ "name": SERVER_NAME, "version": crate::VERSION });
-    json!({ "protocolVersion": MCP_VERSION, "capabilities": { "tools": {} }, "serverInfo": server })
+    json!({ "protocolVersion": version, "capabilities": { "tools": {} }, "serverInfo": server })
 }
 
 async fn call(params: Value, calls: mpsc::Sender<HostCall>) -> Value {
     let (reply, answer) = oneshot::channel();
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let (session, name) = (text(&params["_meta"]["deskhand/sessionId"]), text(&params["name"]));
-    let input = params.get("arguments").cloned().unwrap_or_else(|| json!({}));
+    let input = params.get("arguments").filter(|it| !it.is_null()).cloned().unwrap_or_else(|| json!({}));
     // If this fails, `reply` is dropped, which the next line reports.
     let _ = calls.send(HostCall { session, name, input, reply }).await;
     let outcome = answer.await.unwrap_or(Err("The turn is over, and the app gave no result."));
     let content = text_block(outcome.as_deref().unwrap_or_else(|error| error));
     json!({ "content": [content], "isError": outcome.is_err() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn an_older_client_keeps_its_version_and_a_cancelled_call_gets_no_answer() {
+        let tools = json!([{ "name": "speak", "inputSchema": { "type": "object" } }]);
+        let ((ours, theirs), (sender, mut calls)) = (UnixStream::pair().unwrap(), mpsc::channel(1));
+        tokio::spawn(converse(theirs, Deserialize::deserialize(tools).unwrap(), sender));
+        let (input, output) = ours.into_split();
+        let (mut reader, mut writer) = (FrameReader::new(input), FrameWriter::new(output));
+        let mut next = async || {
+            serde_json::from_slice::<Value>(&reader.next().await.unwrap().unwrap().unwrap()).unwrap()
+        };
+        for (asked, agreed) in [("2025-03-26", "2025-03-26"), ("1999-01-01", "2025-11-25")] {
+            let params = json!({ "protocolVersion": asked });
+            writer.send(wire::request(&asked.into(), "initialize", params)).await.unwrap();
+            assert_eq!(next().await["result"]["protocolVersion"], agreed);
+        }
+
+        let params = json!({ "name": "speak", "arguments": null });
+        writer.send(wire::request(&1.into(), "tools/call", params)).await.unwrap();
+        let mut call = calls.recv().await.unwrap();
+        assert_eq!(call.input, json!({}));
+        writer.send(wire::notification("notifications/cancelled", json!({ "requestId": 1 }))).await.unwrap();
+        tokio::time::timeout(rig::PATIENCE, call.reply.closed()).await.unwrap();
+        writer.send(wire::request(&2.into(), "ping", json!({}))).await.unwrap();
+        assert_eq!(next().await["id"], 2);
+    }
 }

@@ -1,7 +1,7 @@
 //! One turn, as the app sees it: from the agent's updates to a `result` or an `error`.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use home::text::truncate;
 use serde_json::{Value, json};
@@ -117,15 +117,18 @@ impl Turn {
     }
 
     /// Shows signs of life during a long call, since the app abandons a silent turn.
-    pub(super) fn heartbeat(&self, app: &mut App, to: &Address) {
-        if let Some(call) = self.calls.open().first().filter(|call| call.started.elapsed() >= HEARTBEAT_AFTER)
-        {
-            let status = &format!("working:{}@{}s", call.name, call.started.elapsed().as_secs());
+    pub(super) fn heartbeat(&self, app: &mut App, to: &Address, now: Instant) {
+        if let Some(call) = self.calls.open().first().filter(|call| now - call.started >= HEARTBEAT_AFTER) {
+            let status = &format!("working:{}@{}s", call.name, (now - call.started).as_secs());
             app.tell(to, Outbound::StatusChange { status });
         }
     }
 
     pub(super) fn relay(&mut self, app: &mut App, to: &Address, call_id: String, call: HostCall) {
+        // It was cancelled on its way here.
+        if call.reply.is_closed() {
+            return;
+        }
         if self.mode == Mode::Ask && call.writes_sql() {
             let _ = call.reply.send(Err("Only a single SELECT is allowed in ask mode."));
             return;

@@ -84,7 +84,7 @@ impl Translator {
         if now >= self.next_heartbeat {
             self.next_heartbeat = now + HEARTBEAT;
             for (turn, address) in self.chats.values_mut().filter_map(Chat::running) {
-                turn.heartbeat(&mut self.app, address);
+                turn.heartbeat(&mut self.app, address, now);
             }
         }
         for id in self.ids_where(|chat| matches!(chat.retry, Retry::At(time) if time <= now)) {
@@ -198,5 +198,63 @@ impl Translator {
     fn next_serial(&mut self) -> u64 {
         self.serial += 1;
         self.serial
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use home::Home;
+    use serde_json::{Value, json};
+    use tokio::io::{AsyncReadExt, duplex, empty, sink};
+    use wire::FrameWriter;
+
+    use super::*;
+    use crate::client::Incoming;
+    use crate::fazm::turn::Turn;
+    use crate::options::Options;
+
+    #[tokio::test]
+    async fn a_call_that_is_a_minute_old_beats_every_half_minute_until_it_ends() {
+        let (to_app, mut from_bridge) = duplex(1 << 16);
+        let mut translator = Translator::new(
+            App(FrameWriter::new(Box::new(to_app))),
+            Client::new(Box::new(empty()), Box::new(sink())),
+            Catalog::new(&Home::at("unread"), &Options::default()),
+        );
+        let chat = Chat { turn: Some(Turn::default()), ..Chat::new("main", Wishes::default()) };
+        translator.chats.insert(1, chat);
+        let call = |kind: &str, status: &str| {
+            let update =
+                json!({ "sessionUpdate": kind, "toolCallId": "c", "name": "Bash", "status": status });
+            Incoming::Update { session: String::new(), update: serde_json::from_value(update).unwrap() }
+        };
+        assert_eq!(translator.deadline(), None);
+
+        let before = Instant::now();
+        translator.on_incoming(call("tool_call", "pending"));
+        let began = Instant::now();
+        assert!(translator.deadline().is_some_and(|due| due <= began));
+        for seconds in [0, 30, 60, 90, 120] {
+            let now = began + Duration::from_secs(seconds);
+            translator.on_deadline(now);
+            translator.on_deadline(now + Duration::from_secs(29));
+            assert_eq!(translator.deadline(), Some(now + Duration::from_secs(30)));
+        }
+        translator.on_incoming(call("tool_call_update", "completed"));
+        assert_eq!(translator.deadline(), None);
+
+        translator.app.0.flush().await.unwrap();
+        drop(translator);
+        let mut told = String::new();
+        from_bridge.read_to_string(&mut told).await.unwrap();
+        let messages = told.lines().map(|line| line.parse::<Value>().unwrap());
+        let beats: Vec<_> = messages.filter(|it| it["type"] == "status_change").collect();
+        assert_eq!(beats.len(), 3, "{told}");
+        for (beat, age) in beats.iter().zip([60, 90, 120]) {
+            // The call took its start from the real clock.
+            let mut ages = age..=age + (began - before).as_secs();
+            assert!(ages.any(|age| beat["status"] == format!("working:Bash@{age}s")), "{beat}");
+            assert_eq!(beat["sessionKey"], "main");
+        }
     }
 }
