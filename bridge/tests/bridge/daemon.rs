@@ -4,7 +4,7 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use rig::process::{self, Signal};
-use rig::{Home, Host, Peer, Step, Tool, script, wait_for, wait_until};
+use rig::{Home, Host, McpServer, Peer, Step, Tool, script, wait_for, wait_until};
 use serde_json::{Value, json};
 
 use crate::commands::{Ended, add_tiny_server, bridge, new_home, status};
@@ -66,12 +66,16 @@ fn thirty_two_hosts_get_their_own_frames_and_timeouts_and_survive_one_being_kill
     let hosts: Vec<_> = limits.map(|limit| (connect(limit), limit)).collect();
     assert_eq!(home.processes().iter().filter(|process| process.parent == daemon.pid()).count(), 33);
 
-    let turns = hosts.iter().enumerate().map(|(number, (host, _))| {
+    // The scripted agent announces a call before its server is up, and starting one may take longer than the limit.
+    let sessions: Vec<_> = hosts.iter().map(|(host, _)| host.new_session(&home.work(), &[])).collect();
+    wait_until("every server to be up", || {
+        let heard = McpServer::heard("tiny", &home);
+        heard.iter().filter(|it| it.frame["method"] == "notifications/initialized").count() == 33
+    });
+
+    let turns = hosts.iter().zip(&sessions).enumerate().map(|(number, ((host, _), session))| {
         let slow = Tool::mcp("tiny", "hang", json!({"seconds": if number % 2 == 0 { 900 } else { 3 }}));
-        host.begin(
-            &host.new_session(&home.work(), &[]),
-            &script(&[slow.into(), Step::Say(number.to_string())]),
-        )
+        host.begin(session, &script(&[slow.into(), Step::Say(number.to_string())]))
     });
     let turns: Vec<_> = turns.collect();
     drop(victim);

@@ -1,5 +1,4 @@
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use rig::process::{self, Signal};
 use rig::{Agent, Home, Peer, Step, Tool, script, wait_until};
@@ -35,11 +34,13 @@ fn the_summary_counts_refusals_and_timeouts() {
     let home = new_home();
     home.configure(&format!("{}[timeouts]\ntools = {{ mcp__tiny__hang = 1 }}", crate::commands::CONFIG));
     add_tiny_server(&home, ".deskhand/mcp-servers.json");
-    let hang = Tool::mcp("tiny", "hang", json!({})).into();
-    let ended = run(&home, &["--json"], &[Step::say("first"), shell_command(), hang, Step::say("last")]);
+    // The first of these waits for the server to start, which may take longer than the limit of the second.
+    let [echo, hang] = ["echo", "hang"].map(|tool| Tool::mcp("tiny", tool, json!({})).into());
+    let ended =
+        run(&home, &["--json"], &[Step::say("first"), shell_command(), echo, hang, Step::say("last")]);
     let result = ended.last_json();
     let counts = ["calls", "failedCalls", "refusals", "timeouts"].map(|count| &result[count]);
-    assert_eq!(counts, [2, 2, 1, 1], "{ended:#?}");
+    assert_eq!(counts, [3, 2, 1, 1], "{ended:#?}");
     assert_eq!([&result["type"], &result["outcome"], &result["answer"]], ["result", "done", "last"]);
 }
 
@@ -138,7 +139,12 @@ fn a_long_stream_arrives_whole() {
     assert!(numbers.eq(0..20_000));
 }
 
+/// A file that this process wrote could still be open in another test's child, and would then refuse to run.
 fn install(home: &Home, name: &str, script: &str) {
-    let program = home.write(format!("work/{name}"), script);
-    fs::set_permissions(program, fs::Permissions::from_mode(0o755)).unwrap();
+    process::output(home.command("sh").args([
+        "-c",
+        r#"printf %s "$1" > "$0" && chmod +x "$0""#,
+        name,
+        script,
+    ]));
 }

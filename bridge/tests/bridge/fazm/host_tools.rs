@@ -43,8 +43,11 @@ fn calls_of_two_keys_reach_the_app_and_each_gets_its_own_result() {
 #[test]
 fn a_call_that_the_app_never_answers_times_out_and_a_late_result_does_no_harm() {
     let home = new_home();
-    home.configure(&format!("{CONFIG}[timeouts]\nmcp = 1"));
+    home.configure(&format!("{CONFIG}[timeouts.tools]\nmcp__fazm_tools__execute_sql = 1"));
     let mut app = App::over(&mut command(&home, TOOLS));
+    // This waits for the server to start, which may take longer than the limit.
+    app.send(query("main", &[Tool::mcp("fazm_tools", "unknown", json!({})).into()]));
+    app.next("result");
     app.send(query("main", &sql("SELECT 1")));
     let call = app.next("tool_use");
     assert_eq!(app.next("tool_hang_canceled")["toolName"], "mcp__fazm_tools__execute_sql");
