@@ -19,7 +19,7 @@ use crate::keeper::{Family, MARK_VARIABLE, Note};
 const KEPT_LINES: usize = 10;
 const LONGEST_LINE: u64 = 1024;
 /// How long a child whose pipes have closed gets to exit by itself, and so to tell us why.
-const LAST_WORDS: Duration = Duration::from_millis(200);
+pub(super) const LAST_WORDS: Duration = Duration::from_millis(200);
 
 /// The bridge's end of a keeper's stdin. Dropping it sets that keeper to work.
 #[derive(Debug)]
@@ -124,9 +124,9 @@ impl Child {
         }
     }
 
-    /// Ends it and its family, and says how it went.
-    pub(super) async fn end(mut self) -> Exit {
-        let status = timeout(LAST_WORDS, self.exited()).await.ok().flatten();
+    /// Gives it `patience` to exit by itself, ends it and its family, and says how it went.
+    pub(super) async fn end(mut self, patience: Duration) -> Exit {
+        let status = timeout(patience, self.exited()).await.ok().flatten();
         if let Err(error) = self.keeper.end(&self.family).await {
             tracing::warn!(
                 "cannot use a keeper ({error}); what {} started will run until the bridge ends",

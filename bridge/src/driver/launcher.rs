@@ -15,7 +15,7 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep};
 use wire::{Input, Output, socket};
 
-use super::child::{Child, Keeper};
+use super::child::{Child, Keeper, LAST_WORDS};
 use super::{Mailbox, News};
 use crate::agents::opencode;
 use crate::effect::{Exit, Peer};
@@ -26,11 +26,23 @@ use crate::route::{Launch, Program, Route};
 const DESKTOP_PROGRAM: &str = "mcp-server-macos-use";
 /// How long a desktop server has to answer on its pipe. launchd restarts a service within 10 s.
 const DESKTOP_WAIT: Duration = Duration::from_secs(15);
+/// MCP has a server end at the end of its input, and be signalled only if it does not.
+const SERVER_FAREWELL: Duration = Duration::from_secs(2);
 
 /// What to start.
 pub(super) enum Target {
     Agent { has_rules: bool },
     Server(Arc<Route>),
+}
+
+impl Target {
+    /// How long it has to exit by itself once its pipes are closed.
+    fn farewell(&self) -> Duration {
+        match self {
+            Self::Server(route) if matches!(route.launch, Launch::Program(_)) => SERVER_FAREWELL,
+            _ => LAST_WORDS,
+        }
+    }
 }
 
 pub(super) struct Launcher {
@@ -69,7 +81,7 @@ impl Launcher {
             Err(cause) => Some(cause),
         };
         let mut exit = match child {
-            Some(child) => child.end().await,
+            Some(child) => child.end(target.farewell()).await,
             None => Exit::because("closed its connection"),
         };
         exit.cause = failure.unwrap_or(exit.cause);
@@ -110,8 +122,7 @@ impl Launcher {
                 Ok((stream, _)) => return Ok(stream),
                 // The service holds the user's grant, and a server of ours would ask for another.
                 Err(_) if service::Service::new(service::Program::Desktop, &self.home).is_installed() => {
-                    let advice = |why| format!("{why}; see `{DESKTOP_PROGRAM} service status`");
-                    return wait_for(&pipe, DESKTOP_WAIT).await.map_err(advice);
+                    return wait_for_service(&pipe, DESKTOP_WAIT).await;
                 }
                 Err(socket::Error::NobodyListening(_)) => {}
                 Err(error) => tracing::warn!("{error}; starting a private desktop server"),
@@ -139,6 +150,11 @@ impl Launcher {
         output.write_all(&line).await.map_err(|error| format!("cannot be reached: {error}"))?;
         Ok((Box::new(input), Box::new(output)))
     }
+}
+
+async fn wait_for_service(pipe: &Path, patience: Duration) -> Result<UnixStream, String> {
+    tracing::info!("waiting up to {} s for the desktop service", patience.as_secs());
+    wait_for(pipe, patience).await.map_err(|why| format!("{why}; see `{DESKTOP_PROGRAM} service status`"))
 }
 
 async fn wait_for(path: &Path, patience: Duration) -> Result<UnixStream, String> {
@@ -184,5 +200,20 @@ fn cannot_start(program: &OsStr, error: &io::Error) -> String {
             format!("cannot start: `{name}` was not found. Install it, or give its full path")
         }
         _ => format!("cannot start: `{name}`: {error}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn the_wait_for_a_silent_service_ends_with_advice() {
+        let folder = tempfile::tempdir().unwrap();
+        let (pipe, patience) = (folder.path().join("a.sock"), Duration::from_millis(50));
+        let began = Instant::now();
+        let why = wait_for_service(&pipe, patience).await.unwrap_err();
+        assert!(began.elapsed() >= patience);
+        assert!(why.contains("nothing is listening") && why.ends_with("service status`"), "{why}");
     }
 }

@@ -8,7 +8,7 @@ use wire::Id;
 
 use crate::acp;
 
-/// What the params of any frame may hold that bears on timing.
+/// What the params of any frame may hold that the gateway acts on.
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Params<'a> {
@@ -20,6 +20,9 @@ pub(super) struct Params<'a> {
     pub(super) progress_token: Option<&'a RawValue>,
     pub(super) logger: Option<&'a RawValue>,
     pub(super) data: Option<&'a RawValue>,
+    pub(super) level: Option<&'a RawValue>,
+    pub(super) uri: Option<&'a RawValue>,
+    pub(super) task: Option<&'a RawValue>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -29,6 +32,9 @@ pub(super) struct Meta {
     pub(super) tool_use: Option<String>,
     #[serde(rename = "progressToken")]
     pub(super) progress_token: Option<Id>,
+    /// Every request of the stateless era has it.
+    #[serde(rename = "io.modelcontextprotocol/protocolVersion")]
+    pub(super) stateless_version: Option<String>,
 }
 
 /// The arguments of a `tools/call`.
@@ -48,6 +54,34 @@ pub(super) fn server_version(answer: &RawValue) -> Option<String> {
     info["version"].as_str().map(Into::into)
 }
 
+/// Whether a result of the stateless era asks for input, with which the agent will repeat its request.
+pub(super) fn needs_input(result: &RawValue) -> bool {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Typed<'a> {
+        result_type: &'a str,
+    }
+    acp::read::<Typed<'_>>(result).is_some_and(|result| result.result_type == "input_required")
+}
+
+/// The messages in a line, if it is a batch.
+pub(super) fn unbatch(line: &Bytes) -> Option<Vec<Bytes>> {
+    let messages: Vec<&RawValue> = serde_json::from_slice(line).ok()?;
+    let is_batch = !messages.is_empty() && messages.iter().all(|message| message.get().starts_with('{'));
+    is_batch.then(|| messages.iter().map(|message| line.slice_ref(message.get().as_bytes())).collect())
+}
+
+/// A request that any living server answers. The stateless era has no `ping`.
+pub(super) fn probe(id: &Id, stateless_version: Option<&str>) -> Bytes {
+    let Some(version) = stateless_version else { return wire::request(id, "ping", json!({})) };
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": version,
+        "io.modelcontextprotocol/clientCapabilities": {},
+        "io.modelcontextprotocol/clientInfo": { "name": "acp-bridge", "version": crate::VERSION },
+    });
+    wire::request(id, "server/discover", json!({ "_meta": meta }))
+}
+
 /// The stateless era requires `resultType`, and the older one ignores it.
 fn result(id: &Id, mut result: Value) -> Bytes {
     result["resultType"] = "complete".into();
@@ -63,14 +97,13 @@ pub(super) fn no_tools(id: &Id) -> Bytes {
     result(id, json!({ "tools": [] }))
 }
 
-/// An answer to `initialize` on behalf of a server that may yet bring tools.
-pub(super) fn stand_in(id: &Id, name: &str, params: &Value) -> Bytes {
-    let answer = json!({
+/// The result of `initialize` on behalf of a server that may yet bring tools.
+pub(super) fn stand_in(name: &str, params: &Value) -> Value {
+    json!({
         "protocolVersion": params["protocolVersion"],
         "capabilities": { "tools": { "listChanged": true } },
         "serverInfo": { "name": name, "version": "unknown" },
-    });
-    result(id, answer)
+    })
 }
 
 pub(super) fn notification(method: &str) -> Bytes {

@@ -3,7 +3,9 @@
 //!
 //! A [`Link`] joins one relay to one server, through that server's restarts. It does no I/O.
 
+mod handshake;
 mod mcp;
+mod questions;
 mod request;
 mod server;
 
@@ -12,10 +14,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use serde_json::Value;
+use serde_json::json;
+use serde_json::value::RawValue;
 use wire::{Id, Malformed, Message, code};
 
+use self::handshake::{Handshake, Setting};
 pub(crate) use self::mcp::arguments;
+use self::questions::Questions;
 pub(crate) use self::request::ToolCall;
 use self::request::{Kind, Request, Stage};
 use self::server::State;
@@ -45,6 +50,8 @@ pub(crate) enum News {
         call: ToolCall,
         outcome: Outcome,
     },
+    /// A call has ended by asking for input, with which the agent will make it again.
+    Unfinished(ToolCall),
 }
 
 #[derive(Debug)]
@@ -54,10 +61,14 @@ pub(crate) struct Link {
     state: State,
     /// The agent's open requests, oldest first.
     requests: Vec<Request>,
-    /// The server's open requests, each with whether it waits for a person.
-    questions: Vec<(Id, bool)>,
-    /// The params of the `initialize` that the agent holds an answer to. The stateless era has none.
-    handshake: Option<Value>,
+    last_request: u64,
+    /// The progress tokens of requests that we failed, which the agent has forgotten and the server may not have.
+    stale_tokens: VecDeque<Id>,
+    questions: Questions,
+    /// The `initialize` that the agent holds an answer to. The stateless era has none.
+    handshake: Option<Handshake>,
+    /// The version in the agent's last request, if that was of the stateless era.
+    stateless_version: Option<String>,
     /// The agent was told that there are no tools, because the server was slow.
     stood_in: bool,
     pub(crate) news: VecDeque<News>,
@@ -70,13 +81,21 @@ impl Link {
             route,
             state: State::Down,
             requests: Vec::new(),
-            questions: Vec::new(),
+            last_request: 0,
+            stale_tokens: VecDeque::new(),
+            questions: Questions::default(),
             handshake: None,
+            stateless_version: None,
             stood_in: false,
             news: VecDeque::new(),
         };
         link.start(cx);
         link
+    }
+
+    /// The messages in a line from either end, if it is a batch and the two have agreed to allow those.
+    pub(crate) fn unbatch(&self, line: &Bytes) -> Option<Vec<Bytes>> {
+        self.handshake.as_ref().filter(|handshake| handshake.allows_batches).and_then(|_| mcp::unbatch(line))
     }
 
     pub(crate) fn handle_agent_frame(
@@ -85,27 +104,37 @@ impl Link {
         limits: Limits<'_>,
         cx: &mut Context,
     ) -> Result<(), Malformed> {
-        let passes = match acp::peek::<mcp::Params<'_>>(frame)? {
+        match acp::peek::<mcp::Params<'_>>(frame)? {
             Message::Request { id, method, params } => {
                 self.take_request(id, &method, &params.unwrap_or_default(), frame, limits, cx);
-                false
             }
             Message::Notification { method, params } => {
-                if method == "notifications/cancelled"
-                    && let Some(id) = params.and_then(|params| acp::read(params.request_id))
-                {
-                    self.end(&id, Outcome::Interrupted);
+                let passes = match &*method {
+                    "notifications/cancelled" => {
+                        params.and_then(|it| acp::read(it.request_id)).is_some_and(|id| self.cancel(&id))
+                    }
+                    // A lenient server would run it, unjudged and untimed.
+                    "tools/call" => false,
+                    _ => true,
+                };
+                if passes && matches!(self.state, State::Up | State::Probed { .. }) {
+                    cx.send(Peer::Server(self.id), frame.clone());
                 }
-                true
             }
-            // The question may have come from a server that has since died.
-            Message::Response { id, .. } => self.drop_question(id.as_ref()),
-        };
-        if passes && matches!(self.state, State::Up | State::Probed { .. }) {
-            cx.send(Peer::Server(self.id), frame.clone());
+            Message::Response { id, .. } => {
+                if let Some(answer) = id.and_then(|id| self.questions.answer(&id, frame)) {
+                    cx.send(Peer::Server(self.id), answer);
+                }
+            }
         }
         self.advance(cx);
         Ok(())
+    }
+
+    /// Gives whether the server is to be told: it has the request, and that is one which may be cancelled.
+    fn cancel(&mut self, id: &Id) -> bool {
+        let sent = self.find(id).is_some_and(|request| request.is_sent());
+        !matches!(self.end(id, Outcome::Interrupted), Some(Kind::Initialize(_))) && sent
     }
 
     fn take_request(
@@ -123,19 +152,24 @@ impl Link {
                 cx,
             );
         }
-        let mcp::Meta { tool_use, progress_token } = acp::read(params.meta).unwrap_or_default();
+        let mcp::Meta { tool_use, progress_token, stateless_version } =
+            acp::read(params.meta).unwrap_or_default();
+        self.stateless_version = stateless_version;
+        self.stale_tokens.retain(|token| Some(token) != progress_token.as_ref());
         let mut stage = Stage::Queued(frame.clone());
         let kind = match method {
             "server/discover" => Kind::Discover,
             "initialize" => Kind::Initialize(acp::params(frame).unwrap_or_default()),
             "subscriptions/listen" => Kind::Subscription,
             "tools/list" if self.stood_in => return self.reply(mcp::no_tools(&id), cx),
+            "ping" if self.stood_in => return self.reply(wire::response(&id, json!({})), cx),
             "tools/call" => {
                 let Some(name) = acp::read::<acp::Text<'_>>(params.name) else {
                     return self.reply(wire::error(&id, code::INVALID_PARAMS, "the call names no tool"), cx);
                 };
                 let tool = Tool::mcp(&self.route.name, &name.0);
-                let call = ToolCall { limit: limits.of_tool(&tool), tool, tool_use, arrived: cx.now };
+                let (limit, wants_task) = (limits.of_tool(&tool), params.task.is_some());
+                let call = ToolCall { limit, tool, tool_use, arrived: cx.now, wants_task };
                 self.news.push_back(News::Called {
                     id: id.clone(),
                     call: call.clone(),
@@ -144,10 +178,22 @@ impl Link {
                 stage = Stage::Judging(frame.clone());
                 Kind::Call(call)
             }
-            _ => Kind::Other(limits.of_class(Class::Mcp).duration.max(SHORTEST_OTHER_LIMIT)),
+            _ => Kind::Other {
+                limit: limits.of_class(Class::Mcp).duration.max(SHORTEST_OTHER_LIMIT),
+                setting: Setting::of(method, params),
+            },
         };
         let (clock, total) = Default::default();
-        self.requests.push(Request { id, kind, stage, progress_token, clock, total });
+        self.last_request += 1;
+        self.requests.push(Request {
+            id,
+            number: self.last_request,
+            kind,
+            stage,
+            progress_token,
+            clock,
+            total,
+        });
     }
 
     pub(crate) fn handle_server_frame(&mut self, frame: &Bytes, cx: &mut Context) -> Result<(), Malformed> {
@@ -158,16 +204,19 @@ impl Link {
         match message {
             Message::Response { id: Some(id), outcome } => self.take_answer(&id, outcome, frame, cx),
             Message::Response { id: None, .. } => {}
-            Message::Request { id, .. } if self.questions.len() >= MOST_OPEN_REQUESTS => {
+            Message::Request { id, .. } if self.questions.is_full() => {
                 cx.send(Peer::Server(self.id), acp::internal_error(&id, "too many open requests"));
             }
             Message::Request { id, method, .. } => {
-                self.questions.push((id, method == "elicitation/create"));
-                self.reply(frame.clone(), cx);
+                let question = self.questions.ask(id, &method, frame, self.last_request);
+                self.reply(question, cx);
             }
             Message::Notification { method, params } => {
-                self.take_notification(&method, &params.unwrap_or_default(), cx.now);
-                self.reply(frame.clone(), cx);
+                if let Some(frame) =
+                    self.take_notification(&method, &params.unwrap_or_default(), frame, cx.now)
+                {
+                    self.reply(frame, cx);
+                }
             }
         }
         self.advance(cx);
@@ -178,36 +227,67 @@ impl Link {
         if matches!(&self.state, State::Greeting(greeting) if greeting == id) {
             return self.greeted(answer, cx);
         }
-        // Anything else answers our ping, or comes after the call was ended.
+        // Anything else answers a request of ours, or comes after the call was ended.
         if self.find(id).is_some_and(|request| request.is_sent()) {
             let outcome = if answer.is_ok() { Outcome::Completed } else { Outcome::Failed };
-            match (self.end(id, outcome), answer) {
-                (Some(Kind::Initialize(params)), Ok(result)) => {
-                    self.handshake = Some(params);
-                    self.check_version(result);
-                }
-                (Some(Kind::Discover), Ok(result)) => self.check_version(result),
-                _ => {}
+            if let (Some(kind), Ok(result)) = (self.end(id, outcome), answer) {
+                self.take_result(kind, result);
             }
             self.reply(frame.clone(), cx);
         }
     }
 
-    fn take_notification(&mut self, method: &str, params: &mcp::Params<'_>, now: Time) {
-        match method {
-            "notifications/progress" => {
-                let token = acp::read(params.progress_token);
-                let about = |request: &&mut Request| token.is_some() && request.progress_token == token;
-                self.requests.iter_mut().filter(about).for_each(|request| request.clock.restart(now));
+    fn take_result(&mut self, kind: Kind, result: &RawValue) {
+        match kind {
+            Kind::Initialize(params) => {
+                self.handshake = Some(Handshake::new(params, &acp::read(result).unwrap_or_default()));
+                self.check_version(result);
             }
-            "notifications/cancelled" => drop(self.drop_question(acp::read(params.request_id).as_ref())),
-            "notifications/message" if acp::read(params.logger) == Some("deskhand") => {
-                if let Some(notice) = acp::read::<String>(params.data) {
-                    tracing::info!("{notice}");
+            Kind::Discover => self.check_version(result),
+            Kind::Call(call) if self.stateless_version.is_some() && mcp::needs_input(result) => {
+                self.news.push_back(News::Unfinished(call));
+            }
+            Kind::Other { setting: Some(setting), .. } => {
+                if let Some(handshake) = &mut self.handshake {
+                    handshake.remember(setting);
                 }
             }
             _ => {}
         }
+    }
+
+    /// Gives what the agent is to get.
+    fn take_notification(
+        &mut self,
+        method: &str,
+        params: &mcp::Params<'_>,
+        frame: &Bytes,
+        now: Time,
+    ) -> Option<Bytes> {
+        match method {
+            "notifications/progress" => {
+                let token = acp::read(params.progress_token).filter(|it| !self.stale_tokens.contains(it))?;
+                let about = |request: &&mut Request| request.progress_token.as_ref() == Some(&token);
+                self.requests.iter_mut().filter(about).for_each(|request| request.clock.restart(now));
+            }
+            "notifications/cancelled" => {
+                let id = acp::read(params.request_id)?;
+                // This is how a stateless server ends a subscription.
+                if !self.find(&id).is_some_and(|request| matches!(request.kind, Kind::Subscription)) {
+                    return self.questions.withdraw(&id, frame);
+                }
+                self.end(&id, Outcome::Completed);
+            }
+            "notifications/message" if acp::read(params.logger) == Some("deskhand") => {
+                if let Some(notice) = acp::read::<String>(params.data) {
+                    tracing::info!("{notice}");
+                }
+                // It is sent for our sake, whatever log level the agent has asked for.
+                return None;
+            }
+            _ => {}
+        }
+        Some(frame.clone())
     }
 
     /// Lets a call through. `session` is told to a front end's own server.
@@ -255,7 +335,7 @@ impl Link {
                     self.end(&id, Outcome::TimedOut);
                     self.reply(wire::error(&id, code::METHOD_NOT_FOUND, "the server did not answer"), cx);
                 }
-                Kind::Subscription | Kind::Other(_) => {
+                Kind::Subscription | Kind::Other { .. } => {
                     self.fail(&id, Outcome::TimedOut, &format!("The MCP server `{name}` timed out."), cx);
                     self.suspect(sent.then_some(&id), cx);
                 }
@@ -274,7 +354,9 @@ impl Link {
 
     /// Does whatever has become possible: starts the server, sends it what waits, and sets the clocks.
     fn advance(&mut self, cx: &mut Context) {
-        let waits_for_person = self.questions.iter().any(|(_, for_person)| *for_person);
+        // A question that has outlived all the requests that may have caused it holds up no later one.
+        let oldest = self.requests.iter().find(|it| it.is_sent() && !matches!(it.kind, Kind::Subscription));
+        let waits_for_person = oldest.is_some_and(|request| self.questions.may_hold(request.number));
         let mut any_queued = false;
         for request in &mut self.requests {
             if let (State::Up, Stage::Queued(frame)) = (&self.state, &request.stage) {
@@ -308,15 +390,14 @@ impl Link {
     }
 
     fn fail(&mut self, id: &Id, outcome: Outcome, why: &str, cx: &mut Context) {
+        let token = self.find(id).filter(|it| it.is_sent()).and_then(|request| request.progress_token.take());
+        self.stale_tokens.extend(token);
+        self.stale_tokens.drain(..self.stale_tokens.len().saturating_sub(MOST_OPEN_REQUESTS));
         match self.end(id, outcome) {
-            Some(Kind::Call(_)) => self.reply(mcp::tool_error(id, why), cx),
+            Some(Kind::Call(call)) if !call.wants_task => self.reply(mcp::tool_error(id, why), cx),
             Some(_) => self.reply(acp::internal_error(id, why), cx),
             None => {}
         }
-    }
-
-    fn drop_question(&mut self, id: Option<&Id>) -> bool {
-        self.questions.extract_if(.., |(open, _)| Some(&*open) == id).count() > 0
     }
 
     fn reply(&self, frame: Bytes, cx: &mut Context) {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use wire::Id;
 
+use super::handshake::Setting;
 use crate::acp::Tool;
 use crate::effect::Time;
 use crate::watchdog::{Limit, Stopwatch};
@@ -15,6 +16,8 @@ const PROGRESS_FACTOR: u32 = 10;
 #[derive(Debug)]
 pub(super) struct Request {
     pub(super) id: Id,
+    /// Counts the link's requests.
+    pub(super) number: u64,
     pub(super) kind: Kind,
     pub(super) stage: Stage,
     pub(super) progress_token: Option<Id>,
@@ -31,7 +34,10 @@ pub(super) enum Kind {
     /// Stays open for as long as the agent wants news.
     Subscription,
     Call(ToolCall),
-    Other(Duration),
+    Other {
+        limit: Duration,
+        setting: Option<Setting>,
+    },
 }
 
 #[derive(Debug)]
@@ -50,6 +56,8 @@ pub(crate) struct ToolCall {
     pub(crate) tool_use: Option<String>,
     pub(crate) limit: Limit,
     pub(crate) arrived: Time,
+    /// The agent expects a task for an answer, and would not understand a tool's result.
+    pub(super) wants_task: bool,
 }
 
 impl Request {
@@ -69,7 +77,7 @@ impl Request {
             Kind::Discover | Kind::Initialize(_) => super::HANDSHAKE,
             Kind::Subscription => return None,
             Kind::Call(call) => call.limit.duration,
-            Kind::Other(limit) => *limit,
+            Kind::Other { limit, .. } => *limit,
         };
         self.clock.reaches(limit).min(self.total.reaches(limit * PROGRESS_FACTOR))
     }

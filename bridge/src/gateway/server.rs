@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use serde_json::json;
 use serde_json::value::RawValue;
 use wire::Id;
 
+use super::handshake::Handshake;
 use super::request::{Kind, Stage};
 use super::{HANDSHAKE, Link, mcp};
 use crate::acp;
@@ -55,9 +55,9 @@ impl Link {
 
     pub(crate) fn handle_started(&mut self, cx: &mut Context) {
         self.state = match &self.handshake {
-            Some(params) => {
+            Some(handshake) => {
                 let id = Id::from("deskhand-initialize");
-                cx.send(Peer::Server(self.id), wire::request(&id, "initialize", params.clone()));
+                cx.send(Peer::Server(self.id), handshake.opening(&id));
                 State::Greeting(id)
             }
             None => State::Up,
@@ -73,8 +73,9 @@ impl Link {
             "the MCP server `{name}` has not answered its handshake in {} s; going on without its tools until it does",
             HANDSHAKE.as_secs()
         );
-        self.reply(mcp::stand_in(&id, name, &params), cx);
-        (self.handshake, self.stood_in) = (Some(params), true);
+        let result = mcp::stand_in(name, &params);
+        (self.handshake, self.stood_in) = (Some(Handshake::new(params, &result)), true);
+        self.reply(wire::response(&id, result), cx);
         if matches!(self.state, State::Up | State::Probed { .. }) {
             self.state = State::Greeting(id);
         }
@@ -84,10 +85,10 @@ impl Link {
         if answer.is_err() {
             return self.stop("refused its handshake", cx);
         }
-        self.state = State::Up;
-        cx.send(Peer::Server(self.id), mcp::notification("notifications/initialized"));
-        if std::mem::take(&mut self.stood_in) {
-            self.reply(mcp::notification("notifications/tools/list_changed"), cx);
+        (self.state, self.stood_in) = (State::Up, false);
+        if let Some(handshake) = &self.handshake {
+            handshake.rest().for_each(|frame| cx.send(Peer::Server(self.id), frame));
+            handshake.changes().for_each(|frame| self.reply(frame, cx));
         }
     }
 
@@ -111,7 +112,7 @@ impl Link {
         };
         let ping = Id::Text(format!("deskhand-ping-{id}"));
         cx.send(Peer::Server(self.id), mcp::cancelled(id, "Deskhand stopped waiting"));
-        cx.send(Peer::Server(self.id), wire::request(&ping, "ping", json!({})));
+        cx.send(Peer::Server(self.id), mcp::probe(&ping, self.stateless_version.as_deref()));
         // A server that does one thing at a time is silent during another call, which may be healthy.
         let busy = self.requests.iter().any(|request| request.is_sent() && request.call().is_some());
         if !busy && matches!(self.state, State::Up) {
@@ -138,7 +139,9 @@ impl Link {
         let name = self.route.name.clone();
         tracing::warn!("the MCP server `{name}` {}", exit.cause);
         cx.report(Event::Restart { process: name.clone(), reason: exit.cause.clone() });
-        self.questions.clear();
+        for question in self.questions.abandon() {
+            self.reply(mcp::cancelled(&question, "The server has gone"), cx);
+        }
 
         let lost = self.requests.iter().filter_map(|request| match request.stage {
             Stage::Sent => {

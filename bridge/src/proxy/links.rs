@@ -41,6 +41,12 @@ pub(super) fn call_id(link: LinkId, id: &Id, call: &ToolCall) -> String {
 }
 
 impl Proxy {
+    /// The link that this peer is an end of.
+    pub(super) fn link_of(&self, peer: Peer) -> Option<&Link> {
+        let (Peer::Relay(id) | Peer::Server(id)) = peer else { return None };
+        self.links.get(&id).map(|attached| &attached.link)
+    }
+
     pub(super) fn take_relay_frame(&mut self, id: LinkId, frame: &Bytes) -> Result<(), Malformed> {
         let Some(attached) = self.links.get_mut(&id) else { return Ok(()) };
         self.settings.refresh();
@@ -124,6 +130,7 @@ impl Proxy {
             match news {
                 News::Called { id, call, frame } => self.call_arrived(link, id, call, frame),
                 News::Ended { id, call, outcome } => self.call_ended(link, &id, &call, outcome),
+                News::Unfinished(call) => self.call_unfinished(link, call),
             }
         }
     }
@@ -148,6 +155,18 @@ impl Proxy {
         }
         attached.calls.push(Attribution { id: id.clone(), session: key, unannounced });
         self.gateway_called(key, link, id, call, frame);
+    }
+
+    /// A call that was let through is one call for all its rounds, and a person is not asked about each.
+    fn call_unfinished(&mut self, link: LinkId, call: ToolCall) {
+        let key = self.links.get(&link).map(|attached| attached.session);
+        let approval = (call.tool_use, call.tool.name);
+        if let Some(session) = key.and_then(|key| self.sessions.get(key))
+            && approval.0.is_some()
+            && !session.approved.contains(&approval)
+        {
+            session.approved.push(approval);
+        }
     }
 
     fn call_ended(&mut self, link: LinkId, id: &Id, call: &ToolCall, outcome: Outcome) {

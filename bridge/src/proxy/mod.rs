@@ -105,11 +105,7 @@ impl Proxy {
     pub(crate) fn handle_frame(&mut self, now: Time, from: Peer, line: Result<Bytes, Oversized>) {
         self.cx.now = now;
         match line {
-            Ok(frame) => {
-                if let Err(fault) = self.dispatch(from, &frame) {
-                    self.refuse_malformed(from, &frame, &fault);
-                }
-            }
+            Ok(frame) => self.take_frame(from, &frame),
             Err(line) => self.refuse(
                 from,
                 line.request_id(),
@@ -199,6 +195,14 @@ impl Proxy {
         self.to_agent.any_relayed()
     }
 
+    fn take_frame(&mut self, from: Peer, frame: &Bytes) {
+        let Err(fault) = self.dispatch(from, frame) else { return };
+        match self.link_of(from).and_then(|link| link.unbatch(frame)) {
+            Some(messages) => messages.iter().for_each(|message| self.take_frame(from, message)),
+            None => self.refuse_malformed(from, frame, &fault),
+        }
+    }
+
     fn dispatch(&mut self, from: Peer, frame: &Bytes) -> Result<(), Malformed> {
         match from {
             Peer::Host => self.take_host_frame(frame),
@@ -208,22 +212,27 @@ impl Proxy {
         }
     }
 
+    /// The line may hold a key, a prompt or screen text, so no log gets any of it.
     fn refuse_malformed(&mut self, from: Peer, frame: &[u8], fault: &Malformed) {
         let text = String::from_utf8_lossy(frame);
-        tracing::debug!("{from} wrote: {}", home::text::truncate(&text, 200));
         // If only its encoding is wrong, it still says who is waiting.
         let (request, response) = match Message::parse(text.as_bytes()) {
             Ok(Message::Request { id, .. }) => (Some(id), None),
             Ok(Message::Response { id, .. }) => (None, id),
             _ => (None, None),
         };
-        self.refuse(from, request, response, fault.code(), &format!("a line is not JSON-RPC, since {fault}"));
+        let why = format!("a line of {} bytes is not JSON-RPC, since {fault}", frame.len());
+        self.refuse(from, request, response, fault.code(), &why);
     }
 
     /// Drops a line that must not pass, and answers whoever would otherwise wait for ever.
     fn refuse(&mut self, from: Peer, request: Option<Id>, response: Option<Id>, code: i64, why: &str) {
-        let message = format!("Deskhand refused what {from} sent: {why}");
-        tracing::warn!("ignoring what {from} sent: {why}");
+        let sender = match (from, self.link_of(from)) {
+            (Peer::Server(_), Some(link)) => format!("the MCP server `{}`", link.route.name),
+            _ => from.to_string(),
+        };
+        let message = format!("Deskhand refused what {sender} sent: {why}");
+        tracing::warn!("ignoring what {sender} sent: {why}");
         if let Some(id) = response {
             // Our own frame is well-formed.
             let _ = self.dispatch(from, &crate::acp::internal_error(&id, &message));

@@ -57,6 +57,20 @@ fn garbage_reaches_nobody_and_ends_nothing() {
 }
 
 #[test]
+fn not_even_the_debug_log_quotes_a_refused_line() {
+    let mut home = Home::new();
+    home.set_env("DESKHAND_LOG", "debug");
+    let scene = Scene::of(home, &Agent::claude(), &[]);
+    let lines = b"KEY=hunter2\n\"hunter2\"\n{\"method\":[\"hunter2\"]}\n{\"method\":\"x\",\"params\":\"hunter2\xff\"}\n";
+    scene.send_bytes(lines);
+    let from_server = Tool::mcp("tiny", "raw", json!({"bytes": lines.to_vec()}));
+    scene.play(&[Step::Raw(lines.to_vec()), from_server.into()]);
+    rig::wait_until("every line to be logged", || scene.stderr().matches("ignoring what").count() == 12);
+    assert_has(&scene.stderr(), "the MCP server `tiny` sent: a line of 11 bytes");
+    assert!(!scene.stderr().contains("hunter2"), "{}", scene.stderr());
+}
+
+#[test]
 fn a_request_that_is_not_utf8_is_failed_by_its_id() {
     let scene = Scene::new();
     scene.send_bytes(

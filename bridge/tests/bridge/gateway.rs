@@ -3,7 +3,6 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixListener;
-use std::time::Duration;
 
 use rig::{Agent, Home, Host, McpServer, Step, Tool, process, wait_until};
 use serde_json::{Value, json};
@@ -19,10 +18,10 @@ fn methods_heard(scene: &Scene, by: u32) -> Vec<Value> {
 
 #[test]
 fn a_hung_call_fails_alone_in_both_eras() {
-    for (agent, server) in [
-        (Agent::claude(), McpServer::stateless()),
-        (Agent::claude(), McpServer::default()),
-        (Agent::nameless(), McpServer::default()),
+    for (agent, server, probe) in [
+        (Agent::claude(), McpServer::stateless(), "server/discover"),
+        (Agent::claude(), McpServer::default(), "ping"),
+        (Agent::nameless(), McpServer::default(), "ping"),
     ] {
         let scene = Scene::serving(configured(SHORT_LIMITS), &agent, &[], &server);
         let server = pid(&scene.about_server());
@@ -36,10 +35,7 @@ fn a_hung_call_fails_alone_in_both_eras() {
         assert_has(&scene.wait_for_stderr("Tool TIMEOUT"), "mcp__tiny__hang");
         scene.audited(&json!({"event": "timeout", "tool": "mcp__tiny__hang", "limit_seconds": 1}));
         let told = methods_heard(&scene, server);
-        assert!(
-            told.contains(&json!("notifications/cancelled")) && told.contains(&json!("ping")),
-            "{told:?}"
-        );
+        assert_eq!(told[told.len() - 3..], ["notifications/cancelled", probe, "tools/call"]);
         assert!(Agent::heard(&scene.home).iter().all(|heard| heard.frame["method"] != "session/cancel"));
     }
 }
@@ -144,6 +140,18 @@ fn reloading_or_closing_a_session_leaks_no_server() {
 }
 
 #[test]
+fn a_server_is_left_to_finish_at_the_end_of_its_input() {
+    let mut scene = Scene::new();
+    let argv = McpServer::default().argv("saver", &scene.home);
+    let args = [vec!["-c".into(), r#""$@"; sleep 0.3; : > saved"#.into(), "sh".into()], argv].concat();
+    let entry = json!({"name": "tiny", "command": "sh", "args": args, "env": []});
+    scene.session = scene.new_session(&scene.home.work(), &[entry]);
+    scene.about_server();
+    scene.call("session/close", json!({"sessionId": scene.session}));
+    wait_until("the server to save its work", || scene.home.work().join("saved").exists());
+}
+
+#[test]
 fn killing_a_relay_ends_its_server() {
     let scene = Scene::new();
     let server = pid(&scene.about_server());
@@ -164,8 +172,7 @@ fn an_installed_service_is_waited_for_and_an_old_one_is_named() {
     host.begin(&session, &rig::script(&[Tool::mcp("macos-use", "look", json!({})).into()]));
 
     // launchd brings the service back a moment later.
-    wait_until("the relay", || home.processes().iter().any(|it| it.command.contains(" relay ")));
-    std::thread::sleep(Duration::from_millis(300));
+    host.wait_for_stderr("waiting up to 15 s for the desktop service");
     fs::create_dir_all(pipe.parent().unwrap()).unwrap();
     let service = UnixListener::bind(&pipe).unwrap();
     service.set_nonblocking(true).unwrap();

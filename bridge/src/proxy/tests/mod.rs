@@ -2,6 +2,7 @@
 
 mod clocks;
 mod interleavings;
+mod mcp;
 mod permissions;
 mod recovery;
 mod sessions;
@@ -51,6 +52,8 @@ struct Sim {
     reviewed: Vec<PathBuf>,
     /// What the agent was last told to start its first relay with.
     token: String,
+    /// A server is neither reached nor given up on until the test says so.
+    servers_are_slow: bool,
 }
 
 impl Sim {
@@ -59,7 +62,8 @@ impl Sim {
         let proxy =
             Proxy::new(Options { desktop: Desktop::Off, ..options }, Default::default(), Box::new(config));
         let (now, sent, events, started, stopped, reviewed, token) = Default::default();
-        let mut sim = Self { proxy, now, sent, events, started, stopped, reviewed, token };
+        let mut sim =
+            Self { proxy, now, sent, events, started, stopped, reviewed, token, servers_are_slow: false };
         sim.perform();
         sim
     }
@@ -108,6 +112,9 @@ impl Sim {
                     self.sent.push((peer, frame));
                 }
                 Effect::StartAgent { .. } => self.start(Peer::Agent),
+                Effect::StartServer(link, _) if self.servers_are_slow => {
+                    self.started.push(Peer::Server(link))
+                }
                 Effect::StartServer(link, _) => self.start(Peer::Server(link)),
                 Effect::Stop(peer) => {
                     self.stopped.push(peer);
