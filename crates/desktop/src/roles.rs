@@ -44,10 +44,12 @@ pub(crate) fn is_text(role: &str) -> bool {
 
 /// Holds a value, and needs a label to say of what.
 pub(crate) fn is_field(role: &str) -> bool {
-    matches!(
-        role,
-        "TextField" | "TextArea" | "ComboBox" | "PopUpButton" | "Slider" | "Incrementor" | "DateField"
-    )
+    is_date(role)
+        || matches!(role, "TextField" | "TextArea" | "ComboBox" | "PopUpButton" | "Slider" | "Incrementor")
+}
+
+pub(crate) fn is_date(role: &str) -> bool {
+    matches!(role, "DateField" | "TimeField")
 }
 
 pub(crate) fn is_toggle(role: &str) -> bool {

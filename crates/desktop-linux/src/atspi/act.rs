@@ -169,7 +169,11 @@ impl Tree {
 
     /// The pop-up list of which this is an option.
     async fn list_of(&self, option: &Object) -> Result<Option<Object>> {
-        let Some(menu) = self.parent(option).await? else { return Ok(None) };
+        let Some(mut menu) = self.parent(option).await? else { return Ok(None) };
+        // A page's list may hold its options in groups.
+        if self.quirks.lists == Lists::Menu && self.facts(&menu).await?.role == Role::PANEL {
+            menu = self.parent(&menu).await?.unwrap_or(menu);
+        }
         let is_option =
             self.facts(&menu).await?.role == Role::MENU && self.parent_role(&menu).await? == Role::COMBO_BOX;
         if is_option { self.parent(&menu).await } else { Ok(None) }

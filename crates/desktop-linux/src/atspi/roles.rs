@@ -21,6 +21,7 @@ pub(super) fn role(facts: Facts, state: State, parent: Role, quirks: &Quirks) ->
         Role::TEXT | Role::ENTRY => field,
         Role::PASSWORD_TEXT => "TextField",
         Role::SPIN_BUTTON => "Incrementor",
+        Role::DATE_EDITOR => "DateField",
         Role::SLIDER | Role::DIAL => "Slider",
         Role::PROGRESS_BAR | Role::LEVEL_BAR => "ProgressIndicator",
         Role::LABEL if quirks.text_in_leaves => "Group",

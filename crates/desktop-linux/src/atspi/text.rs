@@ -56,6 +56,11 @@ impl Tree {
         let (has_text, role) = (facts.has(Interfaces::TEXT), &*node.role);
         if node.states.contains(States::SECURE) {
             // Never read: some toolkits hand out the password.
+        } else if role == "Incrementor"
+            && self.quirks.text_in_leaves
+            && !node.states.contains(States::EDITABLE)
+        {
+            node.value = self.stepper_value(object).await?;
         } else if has_text && (roles::is_field(role) || role == "Terminal") {
             let mut text = self.whole_text(object, 0).await?;
             if let Some((end, _)) = text.char_indices().nth(MAX_VALUE_CHARS) {
@@ -89,6 +94,13 @@ impl Tree {
             }
         }
         Ok(())
+    }
+
+    /// What a page's stepper shows is not in its text. A blank part of a date says a bare 0.
+    async fn stepper_value(&self, stepper: &Object) -> Result<Option<String>> {
+        let mut attributes = self.attributes(stepper).await?;
+        let may_be_blank = attributes.contains_key("placeholder");
+        Ok(attributes.remove("valuetext").filter(|text| !(may_be_blank && text == "0")))
     }
 
     /// Tells a combo box from a pop-up list, and reads the latter's choice.

@@ -203,7 +203,7 @@ fn by_name(visit: &mut Visit, query: &Query, suits: Suits) -> Result<Handle> {
         let element = &scene.tree[at];
         Flaws {
             blocked: scene.blocker_of(at).is_some(),
-            unsuited: !suits(element),
+            unsuited: unsuitedness(element, suits),
             behind: !scene.is_in_popup(at),
             disabled: element.node.states.contains(States::DISABLED),
         }
@@ -214,7 +214,8 @@ fn by_name(visit: &mut Visit, query: &Query, suits: Suits) -> Result<Handle> {
     // What is in a closed menu or list cannot be scrolled to.
     let is_shut_in = |at: usize| whole.lineage(at).any(|at| roles::is_menu(&whole[at].node.role));
     beyond.retain(|&(_, at)| scene.tree.get(&whole[at].handle).is_none() && !is_shut_in(at));
-    let beyond = best(&whole, beyond, |at| Flaws { unsuited: !suits(&whole[at]), ..Flaws::default() });
+    let beyond =
+        best(&whole, beyond, |at| Flaws { unsuited: unsuitedness(&whole[at], suits), ..Flaws::default() });
 
     let candidates: Vec<Item> = match on_screen.is_empty() || is_exact(&beyond) {
         true => beyond.iter().map(|&(_, at)| item_apart(&whole, at)).collect(),
@@ -225,9 +226,13 @@ fn by_name(visit: &mut Visit, query: &Query, suits: Suits) -> Result<Handle> {
         [] if whole.gap.is_some() => {
             refuse!("{wanted} is not on screen, and the rest of the app could not be searched whole")
         }
-        [] => refuse!(
-            "no element matches {wanted}; see refresh_traversal, or menu_and_traverse for a menu's items"
-        ),
+        // A browser takes the page out of its tree while a dialog covers it.
+        [] => match scene.front_window().and_then(|window| scene.blocker_of(window)) {
+            Some(dialog) => refuse!("no element matches {wanted} while {} is open", visit.mention_at(dialog)),
+            None => refuse!(
+                "no element matches {wanted}; see refresh_traversal, or menu_and_traverse for a menu's items"
+            ),
+        },
         [only] => {
             visit.pin(only.surface.clone());
             reveal(visit, &only.handle, &wanted)?;
@@ -250,9 +255,18 @@ fn by_name(visit: &mut Visit, query: &Query, suits: Suits) -> Result<Handle> {
 #[derive(Default)]
 struct Flaws {
     blocked: bool,
-    unsuited: bool,
+    unsuited: u8,
     behind: bool,
     disabled: bool,
+}
+
+/// A control that cannot take the action is still likelier to be meant than its label.
+fn unsuitedness(element: &Element, suits: Suits) -> u8 {
+    match suits(element) {
+        true => 0,
+        false if roles::is_control(&element.node.role) => 1,
+        false => 2,
+    }
 }
 
 /// The hits that no other beats.

@@ -1,5 +1,6 @@
 //! Requests that act. An action is sent once, and what came of it is read from the screen.
 
+mod dates;
 mod effect;
 mod files;
 mod hands;
@@ -162,6 +163,7 @@ fn suits(verb: &Verb) -> Suits {
             node.states.contains(States::EDITABLE)
                 || roles::is_field(&node.role)
                 || roles::is_toggle(&node.role)
+                || node.role == "List"
         },
         Verb::Select(_) => |element| matches!(&*element.node.role, "Row" | "Cell" | "StaticText"),
         Verb::Scroll { .. } => |element| roles::scrolls(&element.node.role),

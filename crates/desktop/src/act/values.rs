@@ -1,5 +1,6 @@
 //! Setting a value or a selection, by a route that the app's own handlers notice.
 
+use super::dates;
 use super::effect::{Done, confirm, unread};
 use super::keyboard::{SELECT_ALL, check_fits, check_no_tab, send_text, take_keys};
 use super::locate::Spot;
@@ -23,6 +24,8 @@ pub(super) fn set_value(visit: &mut Visit, spot: &Spot, value: &str) -> Result<D
     let abilities = visit.abilities(handle)?;
     if roles::is_toggle(&node.role) {
         set_checked(visit, spot, node, value, &target)
+    } else if roles::is_date(&node.role) || scene.tree.is_date_part(at) {
+        dates::set(visit, at, value, &target)
     } else if abilities.contains(Abilities::SET_NUMBER)
         && !(node.role == "Incrementor" && node.states.contains(States::EDITABLE))
     {

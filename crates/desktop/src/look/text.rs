@@ -78,7 +78,8 @@ fn page_by_index(visit: &Visit, root: &Handle) -> Result<Option<Tree>> {
     let fields = visit.explore(&fields.map(|field| field.handle.clone()).collect::<Vec<_>>(), 0)?;
     page.gap = fields.gap;
     // What a field holds shows only through this read of it, which knows a password.
-    page.elements.iter_mut().filter(|it| has_value(&it.node.role)).for_each(|field| field.children.clear());
+    let is_whole = |role: &str| has_value(role) && !roles::is_date(role);
+    page.elements.iter_mut().filter(|it| is_whole(&it.node.role)).for_each(|field| field.children.clear());
     for Element { handle, node, .. } in fields.elements {
         // Only the text that stands beside it could tell whether it holds one.
         if node.role == "TextField"
@@ -108,6 +109,9 @@ fn gather(tree: &Tree, at: usize, out: &mut String) {
     let node = &element.node;
     if (roles::is_menu(&node.role) || node.role == "Toolbar") && element.parent.is_some() {
         return;
+    }
+    if tree.is_date_part(at) {
+        return out.push_str(node.value.as_deref().unwrap_or("--"));
     }
     let is_row = node.role == "Row";
     match node.value.as_deref().filter(|value| !value.trim().is_empty() && node.role != "WebArea") {

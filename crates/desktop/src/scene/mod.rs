@@ -2,6 +2,7 @@
 
 mod diff;
 mod labels;
+mod page_focus;
 mod passwords;
 mod shape;
 #[cfg(test)]
@@ -96,6 +97,9 @@ impl Scene {
         walk.descend(&open, usize::MAX)?;
         let mut tree = walk.tree;
         tree.conceal_passwords(|_| false);
+        if let Some(window) = active.or(main) {
+            tree.drop_idle_page_focus(window);
+        }
         Ok(Self {
             view: shape(&tree),
             treeless: treeless(&tree, windows),

@@ -125,6 +125,10 @@ impl Shaper<'_> {
             draft.item.value = Some(self.tree.field_text(at)).filter(|text| !text.is_empty());
             draft.children.retain(|child| !child.is_plain());
         }
+        if roles::is_date(&node.role) {
+            // Only the marks between its parts.
+            draft.children.retain(|child| !child.is_plain());
+        }
         if roles::has_rows(&node.role) {
             merge_cells(&mut draft.children);
         }

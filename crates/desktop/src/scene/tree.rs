@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::backend::{Entry, Handle, Node, Rect, States};
+use crate::roles;
 
 #[derive(Debug)]
 pub(crate) struct Element {
@@ -130,6 +131,11 @@ impl Tree {
 
     pub(crate) fn with_state(&self, state: States) -> impl DoubleEndedIterator<Item = usize> {
         (0..self.elements.len()).filter(move |&at| self[at].node.states.intersects(state))
+    }
+
+    /// The month, the hour or the like, in a browser's date or time field.
+    pub(crate) fn is_date_part(&self, at: usize) -> bool {
+        self[at].node.role == "Incrementor" && self.lineage(at).any(|at| roles::is_date(&self[at].node.role))
     }
 
     /// What a field holds. A rich editor has no value of its own, only text inside it.

@@ -1,6 +1,7 @@
 //! The desktop tools over MCP, in real apps. Set `DESKHAND_TRANSCRIPT` to see every call.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod browser;
 mod honesty;
 mod input;
 mod lists;

@@ -1,0 +1,63 @@
+//! A browser's own controls, and the form fields that it draws itself.
+
+use serde_json::json;
+
+use crate::{Stage, assert_has, assert_starts};
+
+fn booking() -> Stage {
+    Stage::with_page(include_str!("../../fixtures/booking.html"), "Terms")
+}
+
+#[test]
+#[ignore = "needs a desktop"]
+fn dates_and_times_are_set_and_read() {
+    let Stage { operator, desktop, .. } = &booking();
+    let set = |element: &str, value: &str| {
+        operator.call("set_value_and_traverse", json!({"element": element, "value": value}))
+    };
+    for (field, value) in
+        [("Arrival", "2027-01-31"), ("Arrival", "2027-02-01"), ("Lunch", "00:05"), ("Expiry", "2028-02")]
+    {
+        assert_starts(&set(field, value).ok(), "changed: ");
+        desktop.window(&format!("Has {value}"));
+    }
+    assert_has(&set("Month Arrival", "12").ok(), "value:\"02\" -> \"12\"");
+    assert_has(&set("Arrival", "03/04/2027").error(), "in the form 2030-12-31");
+    assert_has(&set("Booked", "2021-01-01").error(), "did not take that value");
+    assert_has(&operator.ok("read_text", json!({})), "\"Arrival 12/01/2027\"");
+}
+
+#[test]
+#[ignore = "needs a desktop"]
+fn a_field_is_meant_and_not_its_label() {
+    let Stage { operator, desktop, .. } = &booking();
+    let chosen = operator.ok("set_value_and_traverse", json!({"element": "Country", "value": "österreich"}));
+    assert!(!chosen.contains("[Menu]"), "the list was left open:\n{chosen}");
+    desktop.window("Has Österreich");
+    operator.ok("set_value_and_traverse", json!({"element": "Extras", "value": "Parking"}));
+    desktop.window("Has Parking");
+    let refusal = operator.refused("type_and_traverse", json!({"element": "Reference", "text": "x"}));
+    assert_has(&refusal, "[TextField] \"Reference\" is disabled");
+
+    operator.ok("click_and_traverse", json!({"element": "Terms"}));
+    operator.ok("wait_for", json!({"text": "Agree"}));
+    assert_has(
+        &operator.refused("click_and_traverse", json!({"element": "Extras"})),
+        "\"Small print\" is open",
+    );
+}
+
+#[test]
+#[ignore = "needs a desktop"]
+fn the_address_bar_takes_the_keys_from_the_page() {
+    let Stage { operator, desktop, .. } = &booking();
+    operator.ok("click_and_traverse", json!({"element": "Secret"}));
+    operator.ok("press_key_and_traverse", json!({"keyName": "cmd+l"}));
+    let typed = operator.ok("type_and_traverse", json!({"text": "about"}));
+    assert_has(typed.lines().next().unwrap(), "[TextField] \"Address and search bar\"");
+
+    let page = desktop.write("next.html", "<title>Arrived</title>");
+    operator.ok("set_value_and_traverse", json!({"element": "Address and search bar", "value": page}));
+    operator.ok("press_key_and_traverse", json!({"keyName": "return"}));
+    desktop.window("Arrived");
+}
