@@ -52,7 +52,7 @@ impl Tree {
         let (state, actions) = (state.await?, self.actions(object).await?);
         let role = roles::role(facts, state, Role::default(), &self.quirks);
         let selects = state.contains(State::SELECTABLE) && self.selector(object).await?.is_some();
-        let presses = find(&actions, &PRESSES).is_some() && !roles::is_field(role);
+        let presses = press_among(&actions, facts.role).is_some() && !roles::is_field(role);
         // Qt's rows toggle their selection, and the action of a GTK cell is not that of its row.
         let is_item = matches!(role, "Row" | "Cell") && !self.quirks.text_in_leaves;
         let edits = facts.has(Interfaces::EDITABLE_TEXT) && state.contains(State::EDITABLE);
@@ -108,7 +108,7 @@ impl Tree {
         let (state, facts) = (self.state(object), self.facts(object).await?);
         state.await?;
         match action {
-            Action::Press => match find(&self.actions(object).await?, &PRESSES) {
+            Action::Press => match press_among(&self.actions(object).await?, facts.role) {
                 Some(press) => {
                     self.await_key_up(object, facts.role).await?;
                     script.call(object, ACTION, "DoAction", &press);
@@ -228,6 +228,11 @@ impl Tree {
         script.call(field, TEXT, "SetCaretOffset", &start.saturating_add(advance as i32));
         Ok(())
     }
+}
+
+/// Chromium's own tabs have only the default action, which on plain text would do nothing.
+fn press_among(actions: &[String], role: Role) -> Option<i32> {
+    find(actions, &PRESSES).or_else(|| find(actions, &["dodefault"]).filter(|_| role == Role::PAGE_TAB))
 }
 
 fn find(actions: &[String], wanted: &[&str]) -> Option<i32> {

@@ -72,7 +72,11 @@ impl<'a> Reader<'a> {
         let mut shown = state.contains(self.quirks.shown) || matches!(window, Some(Some(_)));
         self.note(object, |facts| facts.was_shown = shown);
         let hidden = || Ok(Node { role: "Group".into(), states: States::HIDDEN, ..Node::default() });
-        if !shown && self.scope != Scope::Everything {
+        // A page may hide a check box, and draw its label in its place.
+        let may_be_styled =
+            self.quirks.text_in_leaves && matches!(facts.role, Role::CHECK_BOX | Role::RADIO_BUTTON);
+        let is_wanted_hidden = self.scope == Scope::Everything || may_be_styled;
+        if !shown && !is_wanted_hidden {
             return hidden();
         }
 
@@ -94,7 +98,7 @@ impl<'a> Reader<'a> {
             let Point { x, y } = extents.center();
             shown = self.call(object, COMPONENT, "Contains", &(x, y, SCREEN_COORDINATES)).await?;
         }
-        if !shown && self.scope != Scope::Everything {
+        if !shown && !is_wanted_hidden {
             return hidden();
         }
 

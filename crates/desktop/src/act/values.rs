@@ -147,6 +147,10 @@ pub(super) fn select(visit: &mut Visit, spot: &Spot, wanted: bool) -> Result<Don
         .find(|&at| scene.tree[at].node.role == "Row" || in_list(at))
         .unwrap_or(found);
     let (handle, target) = (&scene.tree[at].handle, visit.mention_at(at));
+    // A tab is a radio button.
+    if scene.tree[at].node.role == "RadioButton" {
+        return set_checked(visit, &Spot::on(handle), &scene.tree[at].node, &wanted.to_string(), &target);
+    }
     let word = if wanted { "selected" } else { "unselected" };
     let is_set = |scene: &Scene, at: usize| scene.tree[at].node.states.contains(States::SELECTED) == wanted;
     if is_set(&scene, at) {

@@ -5,6 +5,7 @@ mod labels;
 mod page_focus;
 mod passwords;
 mod shape;
+mod styled;
 #[cfg(test)]
 mod tests;
 mod tree;

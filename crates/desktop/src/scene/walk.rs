@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 
+use super::styled::Unseen;
 use super::tree::{Content, Gap, Tree};
 use crate::backend::{AppAccess, Error, Handle, Node, Rect, Result, Scope, States};
 use crate::roles;
@@ -27,6 +28,7 @@ pub(crate) struct Walk<'a> {
     is_protected: &'a dyn Fn(&Node) -> bool,
     /// An app may list a window twice, or itself as its own child.
     seen: FxHashSet<Handle>,
+    unseen_toggles: Vec<Unseen>,
     pub tree: Tree,
 }
 
@@ -80,7 +82,15 @@ impl<'a> Walk<'a> {
         deadline: Instant,
         is_protected: &'a dyn Fn(&Node) -> bool,
     ) -> Self {
-        Self { access, reach, deadline, is_protected, seen: FxHashSet::default(), tree: Tree::default() }
+        Self {
+            access,
+            reach,
+            deadline,
+            is_protected,
+            seen: FxHashSet::default(),
+            unseen_toggles: Vec::new(),
+            tree: Tree::default(),
+        }
     }
 
     /// Reads `handles` as roots, without their children.
@@ -104,6 +114,7 @@ impl<'a> Walk<'a> {
             }
             level = self.read(&handles, &places)?;
         }
+        self.tree.admit_styled(std::mem::take(&mut self.unseen_toggles));
         Ok(())
     }
 
@@ -164,6 +175,11 @@ impl<'a> Walk<'a> {
                 let is_shut =
                     node.states.contains(States::HIDDEN) && !place.hides_scrolled && !roles::has_rows(role);
                 parent.off_screen += usize::from(!is_shut && !roles::is_control(role));
+            }
+            if let Some(parent) =
+                place.parent.filter(|_| place.hides_scrolled && roles::is_toggle(&node.role))
+            {
+                self.unseen_toggles.push(Unseen { parent, handle: handle.clone(), node });
             }
             return None;
         }

@@ -61,3 +61,24 @@ fn the_address_bar_takes_the_keys_from_the_page() {
     operator.ok("press_key_and_traverse", json!({"keyName": "return"}));
     desktop.window("Arrived");
 }
+
+#[test]
+#[ignore = "needs a desktop"]
+fn a_hidden_toggle_shows_where_its_label_is() {
+    let Stage { operator, desktop, tree, .. } = &booking();
+    assert!(!tree.contains("[CheckBox] \"Late\""), "that one is only scrolled away:\n{tree}");
+    assert_has(&operator.ok("click_and_traverse", json!({"element": "News"})), "\"News\" now checked");
+    desktop.window("Has news");
+    operator.ok("set_value_and_traverse", json!({"element": "Sea view", "value": "true"}));
+    desktop.window("Has sea");
+}
+
+#[test]
+#[ignore = "needs a desktop"]
+fn a_click_turns_to_another_tab() {
+    let Stage { operator, desktop, .. } = &booking();
+    operator.ok("press_key_and_traverse", json!({"keyName": "cmd+t"}));
+    desktop.window("New Tab");
+    operator.ok("click_and_traverse", json!({"element": "Booking", "role": "RadioButton"}));
+    desktop.window("Booking");
+}
