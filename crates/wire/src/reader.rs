@@ -58,9 +58,7 @@ impl<R: AsyncRead + Unpin> FrameReader<R> {
 
     /// Reads once. Gives `false` at the end of the stream.
     pub fn poll_fill(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<bool>> {
-        if self.buffer.capacity() - self.buffer.len() < READ_SIZE / 4 {
-            self.make_room();
-        }
+        self.make_room();
         if ready!(pin!(self.input.read_buf(&mut self.buffer)).poll(cx))? == 0 {
             if self.buffer.is_empty() {
                 return Poll::Ready(Ok(false));
@@ -97,13 +95,15 @@ impl<R: AsyncRead + Unpin> FrameReader<R> {
     }
 
     fn make_room(&mut self) {
-        if self.buffer.len() < LARGE_FRAME {
-            return self.buffer.reserve(READ_SIZE);
+        if self.buffer.len() >= LARGE_FRAME && self.buffer.capacity() < MAX_FRAME {
+            // Room for the longest frame saves moving this one again, and costs nothing until it is written to.
+            let mut roomy = vast_buffer(MAX_FRAME + LARGE_FRAME);
+            roomy.extend_from_slice(&self.buffer);
+            self.buffer = roomy;
         }
-        // Room for the longest frame saves moving this one again, and costs nothing until it is written to.
-        self.buffer.reserve(MAX_FRAME);
-        #[cfg(target_os = "linux")]
-        prefer_huge_pages(self.buffer.spare_capacity_mut());
+        if self.buffer.capacity() - self.buffer.len() < READ_SIZE / 4 {
+            self.buffer.reserve(READ_SIZE);
+        }
     }
 
     fn drop_excess(&mut self) {
@@ -114,15 +114,20 @@ impl<R: AsyncRead + Unpin> FrameReader<R> {
     }
 }
 
-/// A fault for each 4 KiB costs more than reading them does.
+/// In huge pages, since a fault for each 4 KiB costs more than reading them does.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "`madvise` has no safe interface")]
-fn prefer_huge_pages(room: &mut [std::mem::MaybeUninit<u8>]) {
+fn vast_buffer(capacity: usize) -> BytesMut {
     const HUGE_PAGE: usize = 2 << 20;
-    let Some(room) = room.get_mut(room.as_ptr().align_offset(HUGE_PAGE)..) else { return };
-    // SAFETY: the range lies within `room`, and this advice changes nothing that a program can read. If it
+    let mut whole = BytesMut::with_capacity(HUGE_PAGE + capacity);
+    let mut buffer = whole.split_off(whole.as_ptr().addr().wrapping_neg() % HUGE_PAGE);
+    // SAFETY: the range lies within the buffer, and this advice changes nothing that a program can read. If it
     // is refused, the pages stay small.
-    unsafe {
-        libc::madvise(room.as_mut_ptr().cast(), room.len() / HUGE_PAGE * HUGE_PAGE, libc::MADV_HUGEPAGE)
-    };
+    unsafe { libc::madvise(buffer.as_mut_ptr().cast(), capacity, libc::MADV_HUGEPAGE) };
+    buffer
+}
+
+#[cfg(not(target_os = "linux"))]
+fn vast_buffer(capacity: usize) -> BytesMut {
+    BytesMut::with_capacity(capacity)
 }
