@@ -230,9 +230,13 @@ impl Tree {
     }
 }
 
-/// Chromium's own tabs have only the default action, which on plain text would do nothing.
+/// Chromium's own tabs and GTK's expanders have only an action that elsewhere does nothing, or too much.
 fn press_among(actions: &[String], role: Role) -> Option<i32> {
-    find(actions, &PRESSES).or_else(|| find(actions, &["dodefault"]).filter(|_| role == Role::PAGE_TAB))
+    find(actions, &PRESSES).or_else(|| match role {
+        Role::PAGE_TAB => find(actions, &["dodefault"]),
+        Role::TOGGLE_BUTTON => find(actions, &["activate"]),
+        _ => None,
+    })
 }
 
 fn find(actions: &[String], wanted: &[&str]) -> Option<i32> {

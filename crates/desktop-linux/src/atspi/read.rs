@@ -142,6 +142,8 @@ impl<'a> Reader<'a> {
     fn lists_children(&self, node: &Node, facts: Facts, state: State) -> bool {
         match &*node.role {
             role if roles::is_leaf(role) => false,
+            // An expander holds what it has opened.
+            "Button" if state.contains(State::EXPANDED) && !self.quirks.text_in_leaves => true,
             role if roles::is_button(role) => {
                 node.name.is_empty() && facts.role != Role::PAGE_TAB && !self.quirks.junk_names
             }

@@ -31,8 +31,12 @@ pub(super) fn tidy_name(name: &str, role: Role, quirks: &Quirks) -> String {
         && name.chars().filter(char::is_ascii_uppercase).count() > 1;
     let is_class =
         is_identifier && (role == Role::FILLER || name.starts_with("Gtk") || name.starts_with("Adw"));
-    match name.split_at_checked(name.len() / 2) {
-        _ if is_class || role == Role::PAGE_TAB => "",
+    if is_class || role == Role::PAGE_TAB {
+        return String::new();
+    }
+    // The first of the two keeps its mnemonic's mark.
+    let unmarked = if name.len().is_multiple_of(2) { name.replacen('_', "", 1) } else { name.to_owned() };
+    match unmarked.split_at_checked(unmarked.len() / 2) {
         Some((once, again)) if again.strip_prefix(' ') == Some(once) => once,
         _ => name,
     }

@@ -1,6 +1,7 @@
 //! From a target to an element on screen that is safe to act on.
 
-use super::hands::Hands;
+use super::cells;
+use super::hands::{Hands, prepare};
 use super::reveal::reveal;
 use crate::backend::{Error, Handle, Point, States};
 use crate::look::guard::check_unprotected;
@@ -209,6 +210,13 @@ fn by_name(visit: &mut Visit, query: &Query, suits: Suits) -> Result<Handle> {
         }
     });
     let is_exact = |hits: &[(Fit, usize)]| hits.first().is_some_and(|&(fit, _)| fit < Fit::Partial);
+    // An address means its cell, though the name box or another cell may hold the same text.
+    let is_named = on_screen.first().is_some_and(|&(fit, _)| fit < Fit::ExactValue);
+    if let Some(address) = cells::address_in(&scene, &query.text).filter(|_| !is_named)
+        && query.role.as_ref().is_none_or(|role| roles::is_like("Cell", role))
+    {
+        return prepare(visit, |visit| cells::go_to(visit, &address));
+    }
     let whole = if is_exact(&on_screen) { Tree::default() } else { whole_app(visit, false)? };
     let mut beyond = matcher.in_tree(&whole);
     // What is in a closed menu or list cannot be scrolled to.

@@ -1,5 +1,6 @@
 //! Requests that act. An action is sent once, and what came of it is read from the screen.
 
+mod cells;
 mod dates;
 mod effect;
 mod files;

@@ -18,6 +18,7 @@ use crate::visit::Visit;
 
 pub(super) fn set_value(visit: &mut Visit, spot: &Spot, value: &str) -> Result<Done> {
     let (scene, at) = (visit.scene.clone(), spot.element(visit)?);
+    let at = scene.tree.field_of_combo(at).unwrap_or(at);
     let (handle, node, target) = (&scene.tree[at].handle, &scene.tree[at].node, visit.mention_at(at));
     // From here on the element itself is meant, not the point that found it.
     let spot = &Spot::on(handle);
@@ -96,14 +97,22 @@ fn set_text(visit: &mut Visit, spot: &Spot, abilities: Abilities, value: &str, t
     if secure {
         return unread(visit, account);
     }
-    confirm(visit, handle, account, |now, at| {
+    let is_verbatim = |now: &Scene, at: usize| {
+        letters(&now.tree.field_text(at)) == letters(value)
+            || now.tree[at].node.role == "Cell" && now.tree[at].node.hint == *value
+    };
+    let done = confirm(visit, handle, account, |now, at| {
         let shown = &now.tree[at].node;
         // A cell shows its result in its own format, and a number field may add decimals.
         let reformats = matches!(&*node.role, "Cell" | "Incrementor")
             && (&shown.value, &shown.hint) != (&node.value, &node.hint);
-        reformats
-            || letters(&now.tree.field_text(at)) == letters(value)
-            || shown.role == "Cell" && shown.hint == *value
+        reformats || is_verbatim(now, at)
+    })?;
+    let is_altered = visit.scene.tree.position(handle).is_some_and(|at| !is_verbatim(&visit.scene, at));
+    Ok(if is_altered && done.went_well() {
+        done.remarking("; the app shows it in another form".to_owned())
+    } else {
+        done
     })
 }
 

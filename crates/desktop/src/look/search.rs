@@ -70,7 +70,7 @@ impl<'a> Matcher<'a> {
             let line = scene
                 .view
                 .get(&tree[at].handle)
-                .filter(|item| item.role != "Row" || self.query.role.is_some());
+                .filter(|item| (item.role != "Row" || self.query.role.is_some()) && !tree.is_sheet_cell(at));
             let by_line = line.and_then(|item| self.fit(&item.role, &item.name, &[item.value.as_deref()]));
             by_line.into_iter().chain(self.own_fit(tree, at)).min()
         };
@@ -80,7 +80,10 @@ impl<'a> Matcher<'a> {
     fn own_fit(&self, tree: &Tree, at: usize) -> Option<Fit> {
         let node = &tree[at].node;
         let readable = tree[at].content != Content::Protected;
-        self.fit(&node.role, &node.name, &[node.value.as_deref(), Some(&node.hint)]).filter(|_| readable)
+        // A4 is no part of A40.
+        let is_other_cell = tree.is_sheet_cell(at) && !node.name.eq_ignore_ascii_case(&self.folded);
+        let name = if is_other_cell { "" } else { &node.name };
+        self.fit(&node.role, name, &[node.value.as_deref(), Some(&node.hint)]).filter(|_| readable)
     }
 }
 
@@ -101,8 +104,10 @@ pub(crate) fn distinct(tree: &Tree, hits: &mut Vec<(Fit, usize)>) {
         best.entry(*at).and_modify(|best: &mut Fit| *best = (*best).min(*fit)).or_insert(*fit);
     }
     let outdone = |(&at, &fit): (&usize, &Fit)| -> Vec<usize> {
-        let is_holder =
-            |above: &usize| !roles::is_control(&tree[*above].node.role) && tree[*above].parent.is_some();
+        let is_holder = |&above: &usize| {
+            !roles::is_control(&tree[above].node.role) && tree[above].parent.is_some()
+                || tree.field_of_combo(above) == Some(at)
+        };
         tree.lineage(at)
             .skip(1)
             .filter(is_holder)

@@ -66,13 +66,14 @@ impl Labels {
             .min_by_key(|&(distance, ..)| distance)?;
         // Text that is nearer to another control belongs to that one.
         let own = distance(frame, field, roles::is_toggle(role));
-        let rival = |other: &super::tree::Element| {
+        let rival = |other: usize| {
+            let other = &tree[other];
             let gap = other
                 .visible
                 .and_then(|other_frame| distance(frame, other_frame, roles::is_toggle(&other.node.role)));
             roles::is_control(&other.node.role) && gap.is_some() && gap < own
         };
-        (!tree.elements.iter().any(rival)).then(|| tree[label].node.name.trim())
+        (!tree.subtree(window).any(rival)).then(|| tree[label].node.name.trim())
     }
 }
 

@@ -14,7 +14,7 @@ mod walk;
 
 pub(crate) use diff::{Change, Weight, diff, reordered};
 pub(crate) use shape::{lone_item, shape};
-pub(crate) use tree::{Content, Element, Gap, Tree};
+pub(crate) use tree::{Content, Element, Gap, Tree, parse_address};
 pub(crate) use view::{Item, View};
 pub(crate) use walk::{MAX_DEPTH, Reach, Walk};
 

@@ -204,13 +204,9 @@ fn takes_text(tree: &Tree, at: usize) -> bool {
     editable(at) && (roles::is_field(&tree[at].node.role) || !tree[at].parent.is_some_and(editable))
 }
 
-/// A spreadsheet's cell with an address such as `AB12`, and nothing in it.
 fn is_empty_cell(tree: &Tree, at: usize) -> bool {
     let node = &tree[at].node;
-    let row = node.name.trim_start_matches(|c: char| c.is_ascii_uppercase());
-    (node.role == "Cell" && node.states.contains(States::EDITABLE))
-        && (row.len() < node.name.len() && row.parse::<u32>().is_ok())
-        && (node.value.as_deref().is_none_or(str::is_empty) && node.hint.is_empty())
+    tree.is_sheet_cell(at) && node.value.as_deref().is_none_or(str::is_empty) && node.hint.is_empty()
 }
 
 fn plain_text(draft: &Draft, separator: &str) -> String {

@@ -133,6 +133,18 @@ impl Tree {
         (0..self.elements.len()).filter(move |&at| self[at].node.states.intersects(state))
     }
 
+    pub(crate) fn is_sheet_cell(&self, at: usize) -> bool {
+        let node = &self[at].node;
+        node.role == "Cell" && node.states.contains(States::EDITABLE) && parse_address(&node.name).is_some()
+    }
+
+    /// Some toolkits' combo boxes are only a shell around the field that takes their text.
+    pub(crate) fn field_of_combo(&self, at: usize) -> Option<usize> {
+        let is_editable = |at: usize| self[at].node.states.contains(States::EDITABLE);
+        let is_shell = self[at].node.role == "ComboBox" && !is_editable(at);
+        is_shell.then(|| self.subtree(at).find(|&at| is_editable(at))).flatten()
+    }
+
     /// The month, the hour or the like, in a browser's date or time field.
     pub(crate) fn is_date_part(&self, at: usize) -> bool {
         self[at].node.role == "Incrementor" && self.lineage(at).any(|at| roles::is_date(&self[at].node.role))
@@ -149,4 +161,10 @@ impl Tree {
         let inside = texts.filter(|text| *text != "\n").collect::<Vec<_>>().join("\n");
         if inside.is_empty() { self[at].node.value.clone().unwrap_or_default() } else { inside }
     }
+}
+
+/// The column and the row of an address such as `AB12`.
+pub(crate) fn parse_address(text: &str) -> Option<(&str, u32)> {
+    let (column, row) = text.split_at(text.find(|c: char| !c.is_ascii_uppercase())?);
+    (!column.is_empty() && !row.starts_with(['+', '0'])).then_some(column).zip(row.parse().ok())
 }

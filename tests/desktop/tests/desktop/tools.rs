@@ -158,3 +158,30 @@ fn a_gtk_list_has_a_line_for_each_row_and_its_last_row_can_be_reached() {
         "\"name 200 | size 200\" selected",
     );
 }
+
+#[test]
+#[ignore = "needs a desktop"]
+fn a_cell_off_screen_is_reached_by_its_address() {
+    let Stage { operator, .. } = &Stage::with(App::Calc, "A1");
+    let set = |cell: &str, value: &str| {
+        operator.ok("set_value_and_traverse", json!({"element": cell, "value": value}))
+    };
+    assert_has(&set("ab4000", "007"), "\"AB4000\" to 3 characters; the app shows it in another form");
+    // All the addresses on screen now start with this one.
+    assert_has(&set("AB4", "5"), "\"AB4\" to 1 character\n");
+    assert_has(&set("A1", "=AB4*AB4000"), "\"35\"");
+    assert_has(&operator.ok("find_elements", json!({"query": "35"})), ": 1 match for");
+}
+
+#[test]
+#[ignore = "needs a desktop"]
+fn a_gtk_combo_box_takes_text_and_an_expander_shows_its_contents() {
+    let Stage { operator, tree, .. } = &Stage::with(App::Gtk3Factory, "checkbutton");
+    let set =
+        operator.ok("set_value_and_traverse", json!({"ref": ref_of(tree, "[ComboBox]"), "value": "Daisy"}));
+    assert_has(&set, "-> \"Daisy\"");
+    operator.ok("click_and_traverse", json!({"element": "Page 2"}));
+    operator.ok("wait_for", json!({"text": "Add item"}));
+    operator.ok("click_and_traverse", json!({"element": "Expander"}));
+    operator.ok("wait_for", json!({"text": "Add item", "gone": true}));
+}
