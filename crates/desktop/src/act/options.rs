@@ -88,9 +88,11 @@ fn choose_from_closed_list(
         return Ok(None);
     }
     let choice = pick(&offered, value, target)?;
+    // In a pop-up list, selecting an option only highlights it.
+    let is_open = closed.roots.iter().any(|&list| closed[list].node.role == "List");
     let action = match visit.abilities(&choice.handle)? {
         abilities if abilities.contains(Abilities::CHOOSE) => Action::Choose,
-        abilities if abilities.contains(Abilities::SELECT) => Action::Select(true),
+        abilities if abilities.contains(Abilities::SELECT) && is_open => Action::Select(true),
         _ => return Ok(None),
     };
     visit.perform(&choice.handle, &action)?;

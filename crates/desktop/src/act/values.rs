@@ -70,9 +70,10 @@ fn set_number(visit: &mut Visit, handle: &Handle, value: &str, target: &str) -> 
         return refuse!("`value` must be a number such as 12.5 for {target}");
     };
     let is_set = |node: &Node| {
+        // A unit may follow, as in "4 MiB".
         node.value
             .as_deref()
-            .and_then(number)
+            .and_then(|shown| number(shown.trim_end_matches(|c: char| !c.is_ascii_digit())))
             .is_some_and(|now| (now - wanted).abs() <= 1e-4 * wanted.abs().max(1.0))
     };
     if node_in(&visit.scene, Some(handle)).is_some_and(is_set) {

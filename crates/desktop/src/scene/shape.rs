@@ -146,6 +146,16 @@ impl Shaper<'_> {
             draft.item.name =
                 borrowed.unwrap_or_else(|| if node.role == "Cell" { "" } else { node.hint.trim() }.into());
         }
+        // Qt names a field that has no label after the box that it is in.
+        let is_namesake =
+            |above: usize| self.tree[above].node.role == "Group" && self.tree[above].node.name == node.name;
+        if roles::is_field(&node.role)
+            && !node.name.is_empty()
+            && self.tree.lineage(at).any(is_namesake)
+            && let Some(label) = self.labels.beside(self.tree, at)
+        {
+            (draft.item.name, draft.item.borrowed_name) = (label.to_owned(), true);
+        }
         let Item { name, value, .. } = &draft.item;
         // A group that is named for its one control, or for the field that starts it.
         let is_alone = draft.children.len() == 1;

@@ -229,6 +229,15 @@ fn a_field_that_is_only_called_a_password_shows_nothing() {
 }
 
 #[test]
+fn a_field_goes_by_its_label_rather_than_its_box() {
+    let mut app = Paper::new();
+    app.add(0, 1, "Group", "Editor", [0, 0, 400, 100]);
+    app.add(1, 2, "StaticText", "Tab width:", [0, 20, 80, 20]);
+    app.add(1, 3, "Incrementor", "Editor", [90, 20, 50, 20]);
+    assert!(tree_text(&app).contains("[Incrementor] \"Tab width:\""), "{}", tree_text(&app));
+}
+
+#[test]
 fn nothing_is_under_a_point_in_a_minimised_window() {
     let mut app = Paper::new();
     app.node(0).states = States::MINIMIZED;
