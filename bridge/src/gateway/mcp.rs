@@ -64,13 +64,6 @@ pub(super) fn needs_input(result: &RawValue) -> bool {
     acp::read::<Typed<'_>>(result).is_some_and(|result| result.result_type == "input_required")
 }
 
-/// The messages in a line, if it is a batch.
-pub(super) fn unbatch(line: &Bytes) -> Option<Vec<Bytes>> {
-    let messages: Vec<&RawValue> = serde_json::from_slice(line).ok()?;
-    let is_batch = !messages.is_empty() && messages.iter().all(|message| message.get().starts_with('{'));
-    is_batch.then(|| messages.iter().map(|message| line.slice_ref(message.get().as_bytes())).collect())
-}
-
 /// A request that any living server answers. The stateless era has no `ping`.
 pub(super) fn probe(id: &Id, stateless_version: Option<&str>) -> Bytes {
     let Some(version) = stateless_version else { return wire::request(id, "ping", json!({})) };

@@ -95,7 +95,7 @@ impl Link {
 
     /// The messages in a line from either end, if it is a batch and the two have agreed to allow those.
     pub(crate) fn unbatch(&self, line: &Bytes) -> Option<Vec<Bytes>> {
-        self.handshake.as_ref().filter(|handshake| handshake.allows_batches).and_then(|_| mcp::unbatch(line))
+        self.handshake.as_ref().filter(|handshake| handshake.allows_batches).and_then(|_| wire::unbatch(line))
     }
 
     pub(crate) fn handle_agent_frame(

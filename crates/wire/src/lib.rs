@@ -11,7 +11,9 @@ pub mod socket;
 pub mod stdio;
 mod writer;
 
-pub use message::{Id, Malformed, Message, code, error, notification, request, response, with_member};
+pub use message::{
+    Id, Malformed, Message, code, error, notification, request, response, unbatch, with_member,
+};
 pub use reader::{FrameReader, MAX_FRAME, Oversized};
 pub use writer::FrameWriter;
 

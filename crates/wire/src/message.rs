@@ -184,6 +184,13 @@ impl<'de> de::Visitor<'de> for Leading<'_> {
     }
 }
 
+/// The messages in a line, if it is a batch.
+pub fn unbatch(line: &Bytes) -> Option<Vec<Bytes>> {
+    let messages: Vec<&RawValue> = serde_json::from_slice(line).ok()?;
+    let is_batch = !messages.is_empty() && messages.iter().all(|message| message.get().starts_with('{'));
+    is_batch.then(|| messages.iter().map(|message| line.slice_ref(message.get().as_bytes())).collect())
+}
+
 pub fn request(id: &Id, method: &str, params: Value) -> Bytes {
     frame([("id", json!(id)), ("method", method.into()), ("params", params)])
 }

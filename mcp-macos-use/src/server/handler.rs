@@ -1,5 +1,7 @@
 //! MCP's requests, in both eras.
 
+use std::convert::Infallible;
+use std::future::pending;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -9,7 +11,7 @@ use rmcp::ServerHandler;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest,
     CustomResult, ErrorCode, ErrorData, Implementation, ListToolsResult, PaginatedRequestParams,
-    ServerCapabilities, ServerConfig, Tool,
+    ProgressNotificationParam, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::{RequestContext, RoleServer};
 use tokio_util::sync::CancellationToken;
@@ -19,6 +21,8 @@ use crate::{PROGRAM, control, tools};
 
 /// How soon a call that is running learns that consent has been revoked.
 const CONSENT_POLL: Duration = Duration::from_millis(100);
+/// Well within the minute after which many clients give up on a silent call.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
 /// Only an upgrade changes the tools.
 const CATALOG_FRESH_MS: u64 = 300_000;
 
@@ -46,12 +50,13 @@ impl Handler {
         let cancel_for_work = cancel.clone();
         let mut task = tokio::task::spawn_blocking(move || work(&desk, &seat, cancel_for_work));
         let finished = tokio::select! {
-            finished = &mut task => finished,
-            () = self.abandoned(context, read_only) => {
-                cancel.cancel();
-                task.await
-            }
-        };
+                    finished = &mut task => finished,
+                    never = report_progress(context, &cancel) => match never {},
+        () = self.abandoned(context, read_only) => {
+                        cancel.cancel();
+                        task.await
+                    }
+                };
         finished.map_err(|panic| ErrorData::internal_error(format!("{panic}; the effect is unknown"), None))
     }
 
@@ -74,6 +79,23 @@ impl Handler {
     }
 }
 
+/// Speaks only while the work really moves, so that a call that has hung still times out.
+async fn report_progress(context: &Context, work: &Cancel) -> Infallible {
+    let Some(token) = context.meta.get_progress_token() else { return pending().await };
+    let mut reported = 0;
+    loop {
+        tokio::time::sleep(PROGRESS_INTERVAL).await;
+        let checks = work.checks();
+        if std::mem::replace(&mut reported, checks) != checks {
+            // A client that has gone is noticed by its reader.
+            let _ = context
+                .peer
+                .notify_progress(ProgressNotificationParam::new(token.clone(), checks.into()))
+                .await;
+        }
+    }
+}
+
 impl ServerHandler for Handler {
     #[expect(deprecated, reason = "notices have no other channel")]
     fn get_info(&self) -> ServerConfig {
@@ -91,9 +113,12 @@ impl ServerHandler for Handler {
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Result<ListToolsResult, ErrorData> {
+        if page.and_then(|page| page.cursor).is_some_and(|cursor| !cursor.is_empty()) {
+            return Err(ErrorData::invalid_params("the tools fit one page, so there is no `cursor`", None));
+        }
         // The stateless era requires both hints, and rmcp supplies neither.
         let list = ListToolsResult::with_all_items(CATALOG.clone());
         Ok(list.with_ttl_ms(CATALOG_FRESH_MS).with_cache_scope(CacheScope::Private))
@@ -118,6 +143,13 @@ impl ServerHandler for Handler {
         request: CustomRequest,
         context: Context,
     ) -> Result<CustomResult, ErrorData> {
+        // rmcp takes a request whose params it cannot read for one of an unknown method.
+        if ["tools/call", "tools/list", "logging/setLevel"].contains(&request.method.as_str()) {
+            return Err(ErrorData::invalid_params(
+                format!("the params of {} do not fit MCP's schema", request.method),
+                None,
+            ));
+        }
         if request.method != control::METHOD {
             return Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, request.method, None));
         }

@@ -1,23 +1,32 @@
-//! rmcp's line transport, with three additions: it hears the launcher notification, which rmcp would drop
-//! before a handshake; it tells when the client has left; and it ends between two lines when the server stops.
+//! Lines to and from rmcp. Its own transport leaves a request that it cannot read unanswered, drops the launcher
+//! notification before a handshake, and can neither tell when the client has left nor end between two lines.
 
+use std::collections::VecDeque;
 use std::io;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
+use bytes::Bytes;
 use rmcp::model::{ClientJsonRpcMessage, ClientNotification, ServerJsonRpcMessage};
 use rmcp::service::RoleServer;
-use rmcp::transport::async_rw::AsyncRwTransport;
 use tokio::io::{AsyncRead, ReadBuf};
+use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
+use wire::{FrameReader, FrameWriter, Message, code};
 
 use super::desk::Seat;
 use super::notices::Interest;
 use super::stop::Stop;
 
 pub(super) struct Transport {
-    lines: AsyncRwTransport<RoleServer, WholeLines, wire::Output>,
+    reader: FrameReader<WholeLines>,
+    /// The rest of a line that held a batch.
+    unread: VecDeque<Bytes>,
+    writer: Arc<Mutex<FrameWriter<wire::Output>>>,
+    /// The error for a bad line. It is kept here because rmcp may cancel `receive` at any wait.
+    complaint: Option<Bytes>,
+    must_flush: bool,
     seat: Arc<Seat>,
     left: CancellationToken,
 }
@@ -30,9 +39,59 @@ impl Transport {
         left: CancellationToken,
     ) -> Self {
         let stop = Box::pin(async move { stop.requested().await });
-        let input = WholeLines { input, within_line: false, stop: Some(stop) };
-        Self { lines: AsyncRwTransport::new(input, output), seat, left }
+        let reader = FrameReader::new(WholeLines { input, within_line: false, stop: Some(stop) });
+        let writer = Arc::new(Mutex::new(FrameWriter::new(output)));
+        Self { reader, unread: VecDeque::new(), writer, complaint: None, must_flush: false, seat, left }
     }
+
+    async fn next_message(&mut self) -> io::Result<Option<ClientJsonRpcMessage>> {
+        loop {
+            if self.complaint.is_some() || self.must_flush {
+                let mut writer = self.writer.lock().await;
+                self.complaint.take().into_iter().for_each(|frame| writer.push(frame));
+                self.must_flush = true;
+                writer.flush().await?;
+                self.must_flush = false;
+            }
+            match self.unread.pop_front().map(|frame| interpret(&frame)) {
+                Some(Ok(message)) => return Ok(Some(message)),
+                Some(Err(complaint)) => self.complaint = complaint,
+                None => match self.reader.next().await? {
+                    Some(Ok(line)) => self.unread = wire::unbatch(&line).unwrap_or_else(|| vec![line]).into(),
+                    Some(Err(long)) => {
+                        self.complaint = Some(wire::error(
+                            long.request_id().as_ref(),
+                            code::INVALID_REQUEST,
+                            &long.to_string(),
+                        ));
+                    }
+                    None => return Ok(None),
+                },
+            }
+        }
+    }
+}
+
+/// The message, or the error to answer it with, if it should get one.
+fn interpret(frame: &[u8]) -> Result<ClientJsonRpcMessage, Option<Bytes>> {
+    // Windows tools put a byte-order mark before what they pipe.
+    let frame = frame.strip_prefix("\u{feff}".as_bytes()).unwrap_or(frame);
+    let id = match Message::parse(String::from_utf8_lossy(frame).as_bytes()) {
+        Ok(Message::Request { id, .. }) => Some(id),
+        Ok(Message::Notification { .. }) => None,
+        // We ask nothing.
+        Ok(Message::Response { .. }) => return Err(None),
+        Err(malformed) => {
+            return Err(Some(wire::error(
+                None,
+                malformed.code(),
+                &format!("cannot read a line: {malformed}"),
+            )));
+        }
+    };
+    serde_json::from_slice(frame).map_err(|error| {
+        id.map(|id| wire::error(&id, code::INVALID_PARAMS, &format!("cannot read the request: {error}")))
+    })
 }
 
 impl rmcp::transport::Transport<RoleServer> for Transport {
@@ -42,11 +101,15 @@ impl rmcp::transport::Transport<RoleServer> for Transport {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        self.lines.send(message)
+        let writer = Arc::clone(&self.writer);
+        async move {
+            let frame = serde_json::to_vec(&message)?;
+            writer.lock().await.send(frame.into()).await
+        }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        let message = self.lines.receive().await;
+        let message = self.next_message().await.ok().flatten();
         match &message {
             Some(message) => {
                 if let Some(pid) = launcher(message) {
@@ -60,7 +123,7 @@ impl rmcp::transport::Transport<RoleServer> for Transport {
     }
 
     async fn close(&mut self) -> io::Result<()> {
-        self.lines.close().await
+        self.writer.lock().await.flush().await
     }
 }
 

@@ -185,3 +185,17 @@ fn a_gtk_combo_box_takes_text_and_an_expander_shows_its_contents() {
     operator.ok("click_and_traverse", json!({"element": "Expander"}));
     operator.ok("wait_for", json!({"text": "Add item", "gone": true}));
 }
+
+#[test]
+#[ignore = "needs a desktop"]
+fn qt_lists_and_numbers_are_set() {
+    let Stage { operator, .. } = &Stage::with(App::Featherpad, "File");
+    let set = |element: &str, value: &str| {
+        operator.ok("wait_for", json!({"text": element}));
+        operator.ok("set_value_and_traverse", json!({"element": element, "value": value}))
+    };
+    operator.ok("menu_and_traverse", json!({"path": ["Options", "Preferences"]}));
+    assert_has(&set("Tab position", "South"), "\"North\" -> \"South\"");
+    operator.ok("click_and_traverse", json!({"element": "Text", "role": "RadioButton"}));
+    assert_has(&set("Never highlight syntax for files >", "4"), "-> \"4 MiB\"");
+}

@@ -45,6 +45,19 @@ fn a_cancelled_call_ends_unanswered_and_the_connection_lives_on() {
 }
 
 #[test]
+fn a_long_call_reports_progress() {
+    let mac = Mac::new();
+    let agent = mac.connect();
+    agent.open("Calculator");
+    let arguments = json!({"text": "never", "timeoutSeconds": 100});
+    let params =
+        json!({"name": "macos-use_wait_for", "arguments": arguments, "_meta": {"progressToken": "p"}});
+    agent.client.request("tools/call", params);
+    let notice = agent.client.wait_for(|frame| frame["method"] == "notifications/progress");
+    assert_eq!(notice["params"]["progressToken"], "p");
+}
+
+#[test]
 fn a_client_that_dies_takes_its_call_with_it_and_no_other() {
     let mac = Mac::new();
     let _server = serve(&mac.home, mac.command());

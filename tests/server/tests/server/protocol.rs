@@ -41,8 +41,35 @@ fn bad_input_is_refused_and_the_next_request_served() {
     assert_has(&client.tool("macos-use_fly", json!({})).error(), LIST_APPS);
     assert_eq!(client.try_call("deskhand/other", json!({})).unwrap_err()["code"], -32601);
     assert_eq!(client.try_call("deskhand/control", json!({"action": "fly"})).unwrap_err()["code"], -32602);
-    assert_eq!(client.tool(LIST_APPS, json!({"text": "x".repeat(17 << 20)})).raw["code"], -32600);
+    assert_eq!(client.tool(LIST_APPS, json!({"text": "x".repeat(33 << 20)})).raw["code"], -32600);
+    for (method, params) in [
+        ("logging/setLevel", json!({"level": "loud"})),
+        ("tools/list", json!({"cursor": "2"})),
+        ("tools/call", json!({"name": 7})),
+    ] {
+        assert_eq!(client.try_call(method, params).unwrap_err()["code"], -32602, "{method}");
+    }
     client.call("ping", json!({}));
+}
+
+#[test]
+fn every_request_is_answered_however_it_is_written() {
+    let home = Home::new();
+    let peer = Peer::spawn(&mut home.server());
+    peer.send(&json!({"jsonrpc": "2.0", "id": "stray", "result": {}}));
+    let client = McpClient::over(peer, Era::Handshake);
+    let ping = |id: &str, text: &str| {
+        format!(r#"{{"jsonrpc":"2.0","id":"{id}","method":"ping","params":{{"a":"{text}"}}}}"#)
+    };
+    client.send_bytes(
+        format!("{}\n{{oops\n\u{feff}{}\r\n", ping("half", r"\ud83d"), ping("marked", "")).as_bytes(),
+    );
+    client.send_bytes(format!("[{},{}]\n", ping("first", ""), ping("second", "")).as_bytes());
+    assert_eq!(client.response(&json!("half"))["error"]["code"], -32602);
+    client.wait_for(|frame| frame["error"]["code"] == -32700);
+    for id in ["marked", "first", "second"] {
+        assert!(client.response(&json!(id))["result"].is_object(), "{id}");
+    }
 }
 
 #[test]
