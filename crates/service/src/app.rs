@@ -1,9 +1,10 @@
 //! The desktop server's app bundle. System Settings does not list a bare executable.
 
+use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions};
-use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::{env, io};
 
 use tempfile::TempDir;
 
@@ -11,7 +12,8 @@ use crate::{Error, Program, Result, VERSION, at, plist, tool};
 
 const NAME: &str = "Deskhand.app";
 const INFO: &str = "Contents/Info.plist";
-const LSREGISTER: &str = "/System/Library/Frameworks/CoreServices.framework/Frameworks/LaunchServices.framework/Support/lsregister";
+const LAUNCH_SERVICES_TOOLS: &str =
+    "/System/Library/Frameworks/CoreServices.framework/Frameworks/LaunchServices.framework/Support";
 
 pub(crate) struct App {
     pub(crate) path: PathBuf,
@@ -57,9 +59,15 @@ impl App {
             fs::rename(&self.path, draft.folder.path().join("old")).map_err(at(&self.path))?;
         }
         fs::rename(&draft.app.path, &self.path).map_err(at(&self.path))?;
-        // `tccutil` knows only registered bundle ids. The system gets to it by itself, but not at once.
-        let _ = tool::run(LSREGISTER, |tool| tool.arg("-f").arg(&self.path));
+        self.register();
         Ok(())
+    }
+
+    /// `tccutil` knows only registered bundle ids. The system gets to it by itself, but not at once.
+    fn register(&self) {
+        let mut path = OsString::from(format!("{LAUNCH_SERVICES_TOOLS}:"));
+        path.push(env::var_os("PATH").unwrap_or_default());
+        let _ = tool::run("lsregister", |tool| tool.env("PATH", path).arg("-f").arg(&self.path));
     }
 
     pub(crate) fn remove(&self) -> Result<()> {

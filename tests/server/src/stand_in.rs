@@ -1,5 +1,5 @@
-//! Plays `launchctl`, `codesign`, `security` or `tccutil`, by the name that it is called under, with the races
-//! and traps that they are known for. Its state is the files in `$HOME/stand-in`:
+//! Plays `launchctl`, `codesign`, `security`, `lsregister` or `tccutil`, by the name that it is called under,
+//! with the races and traps that they are known for. Its state is the files in `$HOME/stand-in`:
 //!
 //! | File | Meaning |
 //! |---|---|
@@ -9,6 +9,7 @@
 //! | `LABEL.teardown` | it is no longer listed, and this many more bootstraps fail |
 //! | `LABEL.disabled` | it cannot be loaded until it is enabled |
 //! | `keychain`, `keychain.locked` | the signing identities, one a line; they cannot be used or added to |
+//! | `registered`, `registered.broken` | the bundles that Launch Services knows, one a line; it takes no more |
 
 use std::env;
 use std::error::Error;
@@ -36,6 +37,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         ["codesign", "--verify", "--strict", app] => Ok(u8::from(!Path::new(app).join(SIGNATURE).exists())),
         ["security", "find-identity", "-p", "codesigning"] => list_identities(),
         ["security", "import", file, "-P", password, "-T", "/usr/bin/codesign"] => import(file, password),
+        ["lsregister", "-f", app] => register(app),
         ["tccutil", "reset", ..] => Ok(0),
         _ => fail(64, "unknown usage"),
     };
@@ -100,6 +102,13 @@ fn sign(identity: &str, app: &Path) -> Outcome {
     }
     fs::write(app.join(SIGNATURE), identity)?;
     Ok(0)
+}
+
+fn register(app: &str) -> Outcome {
+    if state("registered.broken").exists() || !Path::new(app).join(SIGNATURE).exists() {
+        return fail(1, "failed to scan: -10811");
+    }
+    append("registered", app)
 }
 
 fn list_identities() -> Outcome {

@@ -113,6 +113,19 @@ fn the_installed_app_serves_every_client_under_one_identity() {
 }
 
 #[test]
+fn the_app_is_registered_in_its_final_place_before_it_starts_if_that_can_be_done() {
+    let home = mac();
+    output(&mut install(&home, &["--identity", "-"]));
+    assert_eq!(lines(&home, "stand-in/registered"), [home.path().join(APP).display().to_string()]);
+    let calls = lines(&home, "stand-in/calls");
+    let first = |start| calls.iter().position(|call| call.starts_with(start)).unwrap();
+    assert!(first("lsregister") < first("launchctl bootstrap"), "{calls:?}");
+
+    home.write("stand-in/registered.broken", "");
+    assert_has(&output(&mut install(&home, &["--identity", "-"])), "It answers on");
+}
+
+#[test]
 fn a_named_certificate_is_remembered_and_never_silently_dropped() {
     let home = mac();
     fails(&mut install(&home, &["--identity", "Acme"]), "no identity found");

@@ -50,7 +50,7 @@ pub(crate) fn doctor(mut server: Command) -> Value {
 /// Puts the stand-ins for macOS's tools at the front of the user's `PATH`.
 pub(crate) fn add_stand_ins(home: &mut Home) {
     let folder = home.write("stand-in/calls", "").with_file_name("");
-    for tool in ["launchctl", "codesign", "security", "tccutil"] {
+    for tool in ["launchctl", "codesign", "security", "lsregister", "tccutil"] {
         symlink(rig::binary::named("stand-in"), folder.join(tool)).unwrap();
     }
     let inherited: Vec<_> = env::split_paths(home.env("PATH").unwrap()).collect();
