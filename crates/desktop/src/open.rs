@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::backend::{Identity, InstalledApp, RunningApp};
+use crate::backend::{Error, Identity, InstalledApp, RunningApp};
 use crate::context::Context;
 use crate::lists::{is_called, is_instance};
 use crate::quote::{bare, quote};
@@ -108,6 +108,9 @@ fn await_response<'a>(
         let expired = started.elapsed() >= limit;
         if let (Some(visit), Some(before)) = (&mut running, &before) {
             visit.look()?;
+            if expired && visit.scene.hung() {
+                return Err(Error::NoAnswer.into());
+            }
             if let Some(visit) =
                 running.take_if(|visit| expired || visit.scene.weight_since(before) == Weight::Content)
             {
@@ -128,7 +131,13 @@ fn await_content(visit: &mut Visit, is_page: bool) -> Result<()> {
     // An app that never builds a tree should not cost the whole wait.
     if visit.wait_until(CONTENT_LIMIT / 3, |scene| !scene.view.items.is_empty() || scene.hung())? {
         visit.wait_until(CONTENT_LIMIT, is_ready)?;
+        if visit.scene.hung() {
+            return Err(Error::NoAnswer.into());
+        }
         visit.watch(Weight::Position, |_| true)?;
+    }
+    if visit.scene.quit {
+        return refuse!("it quit; see list_apps");
     }
     Ok(())
 }

@@ -146,7 +146,14 @@ impl<'a> Hands<'a> {
         Ok(())
     }
 
-    pub(super) fn drag(&mut self, visit: &mut Visit, from: Point, to: Point) -> Result<()> {
+    /// Lets go over `to` only if `may_drop` then agrees.
+    pub(super) fn drag(
+        &mut self,
+        visit: &mut Visit,
+        from: Point,
+        to: Point,
+        may_drop: impl FnOnce(&Visit) -> Result<()>,
+    ) -> Result<()> {
         const STEPS: i32 = 8;
         /// Apps follow a drag frame by frame, and take one that is over within a frame for a click.
         const FRAME: Duration = Duration::from_millis(17);
@@ -168,6 +175,7 @@ impl<'a> Hands<'a> {
             self.send(visit, &[Input::Move(point)])?;
         }
         self.cx.call.cancel.pause(3 * FRAME)?;
+        may_drop(visit)?;
         self.check_uninterrupted()?;
         self.held.retain(|&event| event != retreat);
         self.send(visit, &[button(false)])

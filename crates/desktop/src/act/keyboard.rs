@@ -6,12 +6,13 @@ use super::effect::{Done, await_change, expect, observe, unread};
 use super::hands::{Hands, prepare};
 use super::locate::{Spot, check_enabled, check_focus_unprotected, check_usable};
 use super::readback::{Arrival, arrival};
-use crate::backend::{Abilities, Action, Handle, Key, Modifiers, NamedKey, Platform, States};
+use crate::backend::{Abilities, Action, Error, Handle, Key, Modifiers, NamedKey, Platform, States};
 use crate::keys::Chord;
+use crate::look::guard::refuse_protected;
 use crate::quote::count;
 use crate::refusal::{Refusal, Result, refuse};
 use crate::request::Click;
-use crate::scene::{Scene, Weight};
+use crate::scene::{Content, Scene, Weight};
 use crate::visit::Visit;
 use crate::{clipboard, roles};
 
@@ -190,7 +191,12 @@ pub(super) fn send_text(
     let mut done = 0;
     while done < text.len() {
         let line = text[done..].split('\n').next().unwrap_or_default();
-        let step = check_still_focused(visit, watched.filter(|_| done > 0)).and_then(|()| match line {
+        let checked = match watched {
+            _ if done == 0 => Ok(()),
+            Some(field) => check_still_focused(visit, field),
+            None => check_no_pane_has_focus(visit, field),
+        };
+        let step = checked.and_then(|()| match line {
             "" => hands.strike(visit, LINE_BREAK).map(|()| 1),
             line => hands.type_some(visit, line),
         });
@@ -202,14 +208,31 @@ pub(super) fn send_text(
     Ok(())
 }
 
-fn check_still_focused(visit: &Visit, field: Option<&Handle>) -> Result<()> {
-    let Some(field) = field else { return Ok(()) };
+fn check_still_focused(visit: &Visit, field: &Handle) -> Result<()> {
     let now = visit.explore(std::slice::from_ref(field), 0)?;
     match now.elements.first() {
+        Some(element) if element.content == Content::Protected => refuse_protected(),
         Some(element) if element.node.states.contains(States::FOCUSED) => Ok(()),
-        None if now.gap.is_some() => Err(crate::backend::Error::NoAnswer.into()),
+        None if now.gap.is_some() => Err(Error::NoAnswer.into()),
         _ => refuse!("the field lost the focus"),
     }
+}
+
+/// For keys that go to no one field, and so may move the focus themselves. This costs a whole look.
+fn check_no_pane_has_focus(visit: &Visit, receiver: Option<&Handle>) -> Result<()> {
+    let scene = &visit.scene;
+    let has_panes = scene.tree.elements.iter().any(|element| element.content == Content::Protected);
+    let in_file_dialog = scene.tree.with_state(States::FILE_DIALOG).next().is_some();
+    // Text cannot open a pane from within an editor or a file dialog.
+    if !has_panes && (in_file_dialog || has_state(scene, receiver, States::EDITABLE)) {
+        return Ok(());
+    }
+    let mut aside = Visit::new(visit.cx, visit.app.clone());
+    aside.look()?;
+    if aside.scene.hung() {
+        return Err(Error::NoAnswer.into());
+    }
+    check_focus_unprotected(&aside.scene)
 }
 
 fn read_back(visit: &mut Visit, field: Option<&Handle>, text: &str) -> Result<Done> {

@@ -5,13 +5,13 @@ use super::hands::{Hands, prepare};
 use super::reveal::reveal;
 use crate::backend::{Error, Handle, Point, States};
 use crate::look::guard::check_unprotected;
-use crate::look::search::{Fit, Matcher, distinct, item_apart, whole_app};
+use crate::look::search::{Fit, Matcher, bearer, distinct, item_apart, whole_app};
 use crate::quote::quote;
 use crate::refusal::{Result, refuse};
 use crate::request::{Query, Ref, Target};
-use crate::roles;
 use crate::scene::{Content, Element, Item, Scene, Tree, shape};
 use crate::visit::Visit;
+use crate::{clipboard, roles};
 
 const MAX_CANDIDATES: usize = 8;
 
@@ -59,12 +59,19 @@ impl Spot {
     pub(super) fn take_hands<'a>(&self, visit: &mut Visit<'a>) -> Result<Hands<'a>> {
         let before = visit.scene.clone();
         let hands = Hands::take(visit, self.window(&before))?;
-        if let (Some(handle), None) = (&self.handle, self.point)
-            && guise(&before, handle) != guise(&visit.scene, handle)
+        self.check_same(&before, visit).map(|()| hands)
+    }
+
+    /// Refuses an element that is no longer what it was in `before`.
+    pub(super) fn check_same(&self, before: &Scene, visit: &Visit) -> Result<()> {
+        let (Some(handle), None) = (&self.handle, self.point) else { return Ok(()) };
+        let is_disabled = |scene: &Scene| scene.has_state(handle, States::DISABLED);
+        if guise(before, handle) != guise(&visit.scene, handle)
+            || is_disabled(&visit.scene) && !is_disabled(before)
         {
             return refuse!("the target changed while waiting for the keyboard and pointer; see below");
         }
-        Ok(hands)
+        Ok(())
     }
 
     /// Where the pointer must go, as of the latest look.
@@ -118,6 +125,14 @@ pub(super) fn check_usable(visit: &Visit, at: usize) -> Result<()> {
 pub(super) fn check_focus_unprotected(scene: &Scene) -> Result<()> {
     if scene.focus_may_be_protected() {
         return refuse!("the focus may be in a protected part of the app; put it in another element first");
+    }
+    Ok(())
+}
+
+pub(super) fn check_paste(visit: &Visit, at: usize) -> Result<()> {
+    let target = visit.scene.item(bearer(&visit.scene.tree, at));
+    if clipboard::is_paste_command(&target.role, &target.name) {
+        clipboard::check_may_paste(visit.cx, &visit.scene)?;
     }
     Ok(())
 }

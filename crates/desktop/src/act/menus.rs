@@ -145,7 +145,8 @@ fn check_item(visit: &mut Visit, trail: &[Entry]) -> Result<()> {
     if !enabled {
         return refuse!("{} is disabled; do what the app needs first", title(trail));
     }
-    if clipboard::is_paste_command(&item.node.role, &item.node.name) {
+    // The items of a menu such as Paste Special paste too.
+    if trail.iter().any(|entry| clipboard::is_paste_command(&entry.node.role, &entry.node.name)) {
         clipboard::check_may_paste(visit.cx, &visit.scene)?;
     }
     Ok(())

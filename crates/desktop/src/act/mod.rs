@@ -2,6 +2,7 @@
 
 mod cells;
 mod dates;
+mod drag;
 mod effect;
 mod files;
 mod hands;
@@ -17,19 +18,18 @@ mod windows;
 
 use effect::Done;
 pub(crate) use hands::bring_forward;
-use locate::{Spot, Suits, check_enabled, check_usable, locate};
+use locate::{Spot, Suits, check_enabled, check_paste, check_usable, locate};
 use menus::Reached;
 
 use crate::backend::{Error, Pid, RunningApp, States};
 use crate::lists::is_system_helper;
-use crate::look::search::bearer;
 use crate::memory::Attempt;
 use crate::refusal::{Refusal, Result, refuse};
 use crate::report::{Outcome, Report};
 use crate::request::{Deed, Verb};
+use crate::roles;
 use crate::scene::{Scene, Weight};
 use crate::visit::Visit;
-use crate::{clipboard, roles};
 
 pub(crate) struct Acted {
     pub report: Report,
@@ -123,10 +123,7 @@ fn check_target(visit: &Visit, at: usize, verb: &Verb) -> Result<()> {
     if matches!(verb, Verb::Scroll { .. } | Verb::Hover) {
         return Ok(());
     }
-    let target = visit.scene.item(bearer(&visit.scene.tree, at));
-    if clipboard::is_paste_command(&target.role, &target.name) {
-        clipboard::check_may_paste(visit.cx, &visit.scene)?;
-    }
+    check_paste(visit, at)?;
     check_enabled(visit, at)
 }
 
@@ -151,7 +148,7 @@ fn dispatch(visit: &mut Visit, verb: &Verb, spot: Option<Spot>) -> Result<Done> 
         (Verb::DragTo(target), Some(from)) => {
             let to = locate(visit, target, suits(verb))?;
             to.element(visit).map_or(Ok(()), |at| check_usable(visit, at))?;
-            pointing::drag(visit, from, &to)
+            drag::drag(visit, from, &to)
         }
     }
 }

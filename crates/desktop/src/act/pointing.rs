@@ -1,8 +1,7 @@
-//! Clicks, scrolling, hovering and dragging.
+//! Clicks, scrolling and hovering.
 
 use super::effect::{Done, await_change, expect, observe};
-use super::hands::is_part_of;
-use super::locate::Spot;
+use super::locate::{Spot, check_paste};
 use crate::backend::{Abilities, Action, Button, Handle, States};
 use crate::quote::count;
 use crate::refusal::{Result, refuse};
@@ -33,7 +32,10 @@ pub(super) fn send_click(visit: &mut Visit, spot: &Spot, click: Click) -> Result
             return Ok(verb);
         }
     }
-    spot.take_hands(visit)?.click(visit, spot.aim(visit)?, click)?;
+    let mut hands = spot.take_hands(visit)?;
+    // The user may have been busy copying a password.
+    spot.element(visit).map_or(Ok(()), |at| check_paste(visit, at))?;
+    hands.click(visit, spot.aim(visit)?, click)?;
     Ok(match (click.button, click.count) {
         (Button::Right, _) => "right-clicked",
         (Button::Left, 1) => "clicked",
@@ -112,24 +114,4 @@ pub(super) fn hover(visit: &mut Visit, spot: &Spot) -> Result<Done> {
         scene.weight_since(&before) >= Weight::Position
     })?;
     Ok(Done::judged(visit, &before, Weight::Position, account))
-}
-
-pub(super) fn drag(visit: &mut Visit, from: &Spot, to: &Spot) -> Result<Done> {
-    if from.point.is_none() && from.element(visit).is_err() {
-        return refuse!(
-            "`from` and `to` cannot be on screen together; enlarge the window, or drag in stages"
-        );
-    }
-    let account = format!("dragged {} to {}", from.mention(visit), to.mention(visit));
-    let mut hands = from.take_hands(visit)?;
-    let (start, end) = (from.aim(visit)?, to.aim(visit)?);
-    let other = visit.cx.backend().owner_at(end)?.filter(|&pid| !is_part_of(visit, pid));
-    match other.and_then(|pid| visit.cx.app(pid)) {
-        // Coordinates may mean another app, if the lists allow that one too.
-        Some(receiver) if to.point.is_some() => visit.cx.admit(&receiver)?,
-        _ => hands.check_reaches(visit, end)?,
-    }
-    hands.drag(visit, start, end)?;
-    drop(hands);
-    observe(visit, Weight::Position, account)
 }

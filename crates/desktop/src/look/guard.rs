@@ -28,9 +28,13 @@ pub(crate) fn check_unprotected(visit: &Visit, handle: &Handle) -> Result<()> {
     let apart = apart.iter().flat_map(|apart| &apart.elements);
     if apart.chain(seen.and_then(|top| visit.scene.tree.get(&top))).any(|it| it.content == Content::Protected)
     {
-        return refuse!(
-            "that part of the app is protected. Only the user can change that, under [desktop] in config.toml"
-        );
+        return refuse_protected();
     }
     Ok(())
+}
+
+pub(crate) fn refuse_protected<T>() -> Result<T> {
+    refuse!(
+        "that part of the app is protected. Only the user can change that, under [desktop] in config.toml"
+    )
 }

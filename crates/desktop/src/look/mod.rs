@@ -6,4 +6,5 @@ pub(crate) mod guard;
 mod picture;
 pub(crate) mod screenshot;
 pub(crate) mod search;
+mod secrets;
 pub(crate) mod text;

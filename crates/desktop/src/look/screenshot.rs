@@ -3,15 +3,17 @@
 use std::time::{Duration, Instant};
 
 use super::picture::{blank, encode, fit};
-use crate::backend::{Handle, Image, Pid, Placement, Rect, RunningApp, ScreenWindow, States, Subject};
+use super::secrets::Secrets;
+use crate::backend::{Handle, Pid, Placement, Rect, ScreenWindow, Subject};
 use crate::context::Context;
 use crate::lists::Barred;
 use crate::refusal::{Result, refuse};
 use crate::report::Report;
-use crate::scene::{Content, Element, Scene};
 use crate::visit::{Visit, windows_of};
 
 const CAPTURE_LIMIT: Duration = Duration::from_secs(8);
+/// A transient window no taller than this is a status item or a tooltip, and its app is not worth reading.
+const BAR_HEIGHT: i32 = 48;
 
 pub(crate) fn of_display(cx: Context, number: usize) -> Result<Report> {
     let displays = cx.backend().displays()?;
@@ -48,7 +50,7 @@ pub(crate) fn of_app(visit: &Visit, element: Option<Handle>) -> Result<Report> {
         );
     };
     let caption = at.map_or_else(|| visit.app.title(), |at| visit.mention_at(at));
-    capture(visit.cx, &subject, Some(visit.pid()), &caption)
+    capture(visit.cx, &subject, Some(visit), &caption)
 }
 
 fn on_a_display(cx: Context, area: Rect) -> Result<Rect> {
@@ -56,18 +58,23 @@ fn on_a_display(cx: Context, area: Rect) -> Result<Rect> {
     parts.max_by_key(|part| part.area()).map_or_else(|| refuse!("that element is outside every display"), Ok)
 }
 
-fn capture(cx: Context, subject: &Subject, app: Option<Pid>, caption: &str) -> Result<Report> {
+fn capture(cx: Context, subject: &Subject, visit: Option<&Visit>, caption: &str) -> Result<Report> {
     let backend = cx.backend();
-    let before = backend.windows()?;
+    let (area, window) = match subject {
+        Subject::Area(area) => (*area, None),
+        Subject::Window(window) => (window.frame, Some(window.id)),
+    };
+    // A window or a pane may come, go or move during the capture, so the screen is read on both sides of it.
+    let (before, mut earlier) = (backend.windows()?, Secrets::starting_from(visit));
+    layers(cx, area, window, &before, &mut earlier)?;
     let mut image = backend.capture(subject, Instant::now() + CAPTURE_LIMIT)?;
-    let after = backend.windows()?;
-    let mut blanked = false;
-    // A window may have come or gone during the capture, so both orders are applied.
-    for windows in std::iter::once(&before).chain((after != before).then_some(&after)) {
-        let layers = layers(cx, &image, windows, subject)?;
+    let (after, mut later) = (backend.windows()?, earlier.renewed());
+    let (alone, mut blanked) = (window.filter(|_| image.isolated), false);
+    for (windows, secrets) in [(&before, &mut earlier), (&after, &mut later)] {
+        let layers = layers(cx, image.area, alone, windows, secrets)?;
         blanked |= blank(&mut image, &layers);
     }
-    let covered = !image.isolated && app.is_some_and(|pid| is_covered(&after, pid, image.area));
+    let covered = !image.isolated && visit.is_some_and(|visit| is_covered(&after, visit.pid(), image.area));
     let image = fit(image)?;
     let (area, scale) = (image.area, f64::from(image.area.width) / f64::from(image.width));
     let mut text = format!(
@@ -76,6 +83,9 @@ fn capture(cx: Context, subject: &Subject, app: Option<Pid>, caption: &str) -> R
     );
     if blanked {
         text += "\n(protected content is blanked in grey)";
+        if earlier.any_untold() || later.any_untold() {
+            text += "\n(so is all of an app that could not be read; try again when it has caught up)";
+        }
     }
     if covered {
         text += "\n(another app's window covers part of it)";
@@ -83,22 +93,23 @@ fn capture(cx: Context, subject: &Subject, app: Option<Pid>, caption: &str) -> R
     Ok(Report { png: Some(encode(&image)?), ..Report::text(text) })
 }
 
-/// Rectangles from back to front, each with whether it must be hidden.
+/// Rectangles from back to front, each with whether it must be hidden, for a picture of `area` or of
+/// one window `alone`.
 fn layers(
     cx: Context,
-    image: &Image,
+    area: Rect,
+    alone: Option<u32>,
     windows: &[ScreenWindow],
-    subject: &Subject,
+    secrets: &mut Secrets,
 ) -> Result<Vec<(Rect, bool)>> {
     let displays = cx.backend().displays()?;
-    let pictured = |window: &&ScreenWindow| match subject {
-        Subject::Window(own) if image.isolated => window.id == own.id,
-        _ => window.placement == Placement::OnScreen && window.frame.intersect(image.area).is_some(),
+    let pictured = |window: &&ScreenWindow| match alone {
+        Some(id) => window.id == id,
+        None => window.placement == Placement::OnScreen && window.frame.intersect(area).is_some(),
     };
-    let mut panes = rustc_hash::FxHashMap::default();
     let mut layers = Vec::new();
     for (at, window) in windows.iter().enumerate().rev().filter(|(_, window)| pictured(window)) {
-        let part = window.frame.intersect(image.area);
+        let part = window.frame.intersect(area);
         let hides = |front: &ScreenWindow| {
             !front.transient && part.is_some_and(|part| front.frame.intersect(part) == Some(part))
         };
@@ -111,37 +122,18 @@ fn layers(
         match owner.as_ref().map(|owner| (owner, cx.bar(owner))) {
             Some((_, Some(Barred::NotAllowed))) if is_overlay => {}
             Some((_, Some(_))) => layers.push((window.frame, true)),
-            // What shows through a transient window is still what lies behind it.
-            _ if window.transient => {}
+            _ if is_overlay || window.transient && window.frame.height <= BAR_HEIGHT => {}
+            None if window.transient => {}
             None => layers.push((window.frame, true)),
             Some((owner, None)) => {
-                let panes: &Vec<Rect> = panes.entry(owner.pid).or_insert_with(|| protected_parts(cx, owner));
-                layers.push((window.frame, false));
-                layers.extend(
-                    panes.iter().filter_map(|pane| pane.intersect(window.frame)).map(|pane| (pane, true)),
-                );
+                // What shows through a transient window is still what lies behind it.
+                layers.extend((!window.transient).then_some((window.frame, false)));
+                let parts = secrets.of(cx, owner).iter().filter_map(|part| part.intersect(window.frame));
+                layers.extend(parts.map(|part| (part, true)));
             }
         }
     }
     Ok(layers)
-}
-
-/// In every window of the app, for any of them may be in the picture.
-fn protected_parts(cx: Context, app: &RunningApp) -> Vec<Rect> {
-    let parts = |scene: &Scene| -> Vec<Rect> {
-        let is_secret =
-            |it: &&Element| it.content == Content::Protected || it.node.states.contains(States::SECURE);
-        scene.tree.elements.iter().filter(is_secret).filter_map(|element| element.visible).collect()
-    };
-    let mut visit = Visit::new(cx, cx.engine.app(app.clone()));
-    let had_some = cx.call.lists.has_private_panes(&app.identity) || !parts(&visit.scene).is_empty();
-    visit.interest.every_window = true;
-    match visit.look() {
-        Ok(()) if visit.scene.view.whole => parts(&visit.scene),
-        // Where they are now cannot be told.
-        _ if had_some => vec![Rect::EVERYWHERE],
-        _ => parts(&visit.scene),
-    }
 }
 
 fn is_covered(windows: &[ScreenWindow], pid: Pid, area: Rect) -> bool {
