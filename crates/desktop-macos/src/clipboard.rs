@@ -16,6 +16,8 @@ use crate::ffi::{self, PasteboardItemID};
 const TEXT: &str = "public.utf8-plain-text";
 /// The mark that password managers agree on: <http://nspasteboard.org>.
 const CONCEALED: &str = "org.nspasteboard.ConcealedType";
+/// Asking for a promised file makes its app write it, and the promise cannot be put back.
+const FILE_PROMISE: &str = "com.apple.pasteboard.promised-";
 const LOCK_TIMEOUT: Duration = Duration::from_secs(1);
 
 type OsResult<T> = std::result::Result<T, OSStatus>;
@@ -36,7 +38,12 @@ impl Pasteboard {
     /// On a thread of its own: apps supply some flavors only when asked, and may never answer.
     pub(crate) fn read(&self, deadline: Instant) -> Result<Clipboard> {
         let (pasteboard, (sender, result)) = (self.clone(), mpsc::sync_channel(1));
-        thread::spawn(move || sender.send(pasteboard.with(|board| board.flavors())));
+        thread::spawn(move || {
+            let flavors = pasteboard.with(|board| board.flavors());
+            // Otherwise the reference could outlive a caller that has its answer.
+            drop(pasteboard);
+            sender.send(flavors)
+        });
         let patience = deadline.saturating_duration_since(Instant::now());
         let flavors = result.recv_timeout(patience).map_err(|_| stalled())??;
         let texts: Vec<_> = (flavors.iter().filter(|(name, _)| item_and_type(name).1 == TEXT))
@@ -133,7 +140,7 @@ impl Board {
                 Value::copied(|out| ffi::PasteboardCopyItemFlavors(board, item, ptr::from_mut(out).cast()))?
             };
             for kind in kinds.iter().flat_map(Value::items).filter_map(|kind| kind.text()) {
-                let Some(bytes) = self.bytes(item, &kind) else { continue };
+                let Some(bytes) = self.bytes(item, &kind)? else { continue };
                 flavors.push((if index == 1 { kind } else { format!("{index}/{kind}") }, bytes));
             }
         }
@@ -142,12 +149,14 @@ impl Board {
 
     /// `None` for a flavor that the system derives from another, and will derive again. A mark may
     /// have no data at all.
-    fn bytes(&self, item: PasteboardItemID, kind: &str) -> Option<Vec<u8>> {
+    fn bytes(&self, item: PasteboardItemID, kind: &str) -> OsResult<Option<Vec<u8>>> {
         let (board, name, mut flags) = (self.reference.raw(), CFString::new(kind), 0);
         // SAFETY: live arguments.
         unsafe { ffi::PasteboardGetItemFlavorFlags(board, item, name.as_concrete_TypeRef(), &mut flags) };
-        if flags & ffi::kPasteboardFlavorSystemTranslated != 0 && kind != TEXT {
-            return None;
+        if flags & ffi::kPasteboardFlavorSystemTranslated != 0 && kind != TEXT
+            || kind.starts_with(FILE_PROMISE)
+        {
+            return Ok(None);
         }
         // SAFETY: live arguments, and a Copy function.
         let data = unsafe {
@@ -160,12 +169,16 @@ impl Board {
                 )
             })
         };
-        match data.ok().flatten().and_then(|data| data.data()) {
+        // The user has copied something else, so what was read so far is part of nothing.
+        if data == Err(ffi::badPasteboardSyncErr) {
+            return Err(ffi::badPasteboardSyncErr);
+        }
+        Ok(match data.ok().flatten().and_then(|data| data.data()) {
             // Empty data has a null pointer, which `bytes` would make a slice of.
             Some(data) if data.is_empty() => Some(Vec::new()),
             Some(data) => Some(data.bytes().to_vec()),
             None => (kind == CONCEALED).then(Vec::new),
-        }
+        })
     }
 }
 

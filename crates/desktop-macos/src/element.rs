@@ -21,7 +21,7 @@ use crate::ffi;
 pub(crate) type AxResult<T> = Result<T, AXError>;
 
 /// What each message to a frozen app costs.
-const MESSAGING_TIMEOUT: Duration = Duration::from_secs(1);
+pub(crate) const MESSAGING_TIMEOUT: Duration = Duration::from_secs(1);
 const BRIEF_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// Equal, by `CFEqual`, to every other reference to the same element.

@@ -42,6 +42,7 @@ unsafe extern "C" {
 pub(crate) struct ProcessSerialNumber([u32; 2]);
 
 pub(crate) const kSetFrontProcessFrontWindowOnly: u32 = 1;
+pub(crate) const badPasteboardSyncErr: OSStatus = -25130;
 pub(crate) const kPasteboardModified: u32 = 1;
 pub(crate) const kPasteboardFlavorSystemTranslated: u32 = 1 << 8;
 
@@ -118,6 +119,7 @@ unsafe extern "C" {
 }
 
 pub(crate) const kIOPMAssertionLevelOn: u32 = 255;
+pub(crate) const kIOPMUserActiveLocal: u32 = 0;
 
 #[cfg_attr(target_os = "macos", link(name = "IOKit", kind = "framework"))]
 unsafe extern "C" {
@@ -127,6 +129,7 @@ unsafe extern "C" {
         name: CFStringRef,
         id: &mut u32,
     ) -> c_int;
+    pub(crate) fn IOPMAssertionDeclareUserActivity(name: CFStringRef, kind: u32, id: &mut u32) -> c_int;
     pub(crate) safe fn IOPMAssertionRelease(id: u32) -> c_int;
 }
 

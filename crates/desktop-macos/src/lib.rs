@@ -102,7 +102,7 @@ impl Backend for MacBackend {
     }
 
     fn windows(&self) -> Result<Vec<ScreenWindow>> {
-        Ok(screen::all_windows())
+        screen::all_windows()
     }
 
     fn capture(&self, subject: &Subject, deadline: Instant) -> Result<Image> {

@@ -4,27 +4,46 @@ use parking_lot::Mutex;
 
 use crate::ffi;
 
-/// A power assertion that keeps the display on, and with it the Mac.
+const REASON: &str = "Deskhand is operating apps";
+
+/// The power assertions that light the display and keep it on, and with it the Mac.
 #[derive(Default)]
-pub(crate) struct Wakefulness(Mutex<Option<Assertion>>);
+pub(crate) struct Wakefulness(Mutex<Vec<Assertion>>);
 
 struct Assertion(u32);
 
 impl Wakefulness {
     pub(crate) fn hold(&self, awake: bool) {
-        let mut assertion = self.0.lock();
-        *assertion = if awake { assertion.take().or_else(Assertion::new) } else { None };
+        let mut held = self.0.lock();
+        if !awake {
+            held.clear();
+        } else if held.is_empty() {
+            held.extend([Assertion::keep_display_on(), Assertion::light_display()].into_iter().flatten());
+        }
     }
 }
 
 impl Assertion {
-    fn new() -> Option<Self> {
-        let kind = CFString::from_static_string("PreventUserIdleDisplaySleep");
-        let reason = CFString::from_static_string("Deskhand is operating apps");
+    /// This alone leaves a display that is already off as it is.
+    fn keep_display_on() -> Option<Self> {
+        let [kind, reason] = ["PreventUserIdleDisplaySleep", REASON].map(CFString::from_static_string);
         let (kind, reason, mut id) = (kind.as_concrete_TypeRef(), reason.as_concrete_TypeRef(), 0);
         // SAFETY: both strings live to the end of this function.
         let status =
             unsafe { ffi::IOPMAssertionCreateWithName(kind, ffi::kIOPMAssertionLevelOn, reason, &mut id) };
+        (status == 0).then(|| Self(id))
+    }
+
+    fn light_display() -> Option<Self> {
+        let (reason, mut id) = (CFString::from_static_string(REASON), 0);
+        // SAFETY: a live string.
+        let status = unsafe {
+            ffi::IOPMAssertionDeclareUserActivity(
+                reason.as_concrete_TypeRef(),
+                ffi::kIOPMUserActiveLocal,
+                &mut id,
+            )
+        };
         (status == 0).then(|| Self(id))
     }
 }

@@ -43,23 +43,25 @@ pub(crate) fn displays() -> Result<Vec<Display>> {
 
 /// From front to back.
 pub(crate) fn visible_windows() -> Vec<ScreenWindow> {
-    list(window::kCGWindowListOptionOnScreenOnly)
+    list(window::kCGWindowListOptionOnScreenOnly).unwrap_or_default()
 }
 
 /// The visible windows come first, from a list of their own: only that one is promised to be in order.
-pub(crate) fn all_windows() -> Vec<ScreenWindow> {
-    let others = list(window::kCGWindowListOptionAll)
+pub(crate) fn all_windows() -> Result<Vec<ScreenWindow>> {
+    let others = list(window::kCGWindowListOptionAll)?
         .into_iter()
         .filter(|window| window.placement != Placement::OnScreen && !window.transient)
         .filter(|window| window.frame.width.min(window.frame.height) >= SMALLEST_OFF_SCREEN_WINDOW)
         .filter_map(|window| Some(ScreenWindow { placement: whereabouts(&window)?, ..window }));
-    visible_windows().into_iter().chain(others).collect()
+    Ok(list(window::kCGWindowListOptionOnScreenOnly)?.into_iter().chain(others).collect())
 }
 
-fn list(option: CGWindowListOption) -> Vec<ScreenWindow> {
+fn list(option: CGWindowListOption) -> Result<Vec<ScreenWindow>> {
     let option = option | window::kCGWindowListExcludeDesktopElements;
-    let infos = window::copy_window_info(option, window::kCGNullWindowID).map(Value::new);
-    infos.iter().flat_map(Value::items).filter_map(|info| describe(&info)).collect()
+    let infos = window::copy_window_info(option, window::kCGNullWindowID).ok_or_else(|| {
+        Error::Failed("macOS would not list the windows; is anyone logged in at the Mac?".into())
+    })?;
+    Ok(Value::new(infos).items().iter().filter_map(describe).collect())
 }
 
 /// `None` for a window that is fully transparent.

@@ -7,7 +7,8 @@ use std::process::Command;
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::apps::PROGRAMS;
-use crate::mac::{DISPLAYS, Mac, later, mac};
+use crate::happening::Cue;
+use crate::mac::{DISPLAYS, Mac, mac};
 use crate::ui::Message;
 use crate::value::Frame;
 
@@ -26,7 +27,9 @@ pub fn run_command(command: &mut Command, _: Instant) -> io::Result<()> {
         ["/usr/bin/open", "-a", bundle, "--", document] => open(&mut mac, bundle, Some(document.into())),
         ["/usr/bin/open", url] if url.starts_with("x-apple.systempreferences:") => Ok(()),
         ["/usr/bin/osascript", "-e", _, "--", _, _] => Ok(()),
-        ["/usr/sbin/screencapture", "-x", "-o", "-tpng", selector, file] => capture(&mac, selector, file),
+        ["/usr/sbin/screencapture", "-x", "-o", "-tpng", selector, file] => {
+            capture(&mac, selector, file).map(|()| mac.cue(Cue::Captured))
+        }
         _ => Err(io::Error::other("the simulator has no such command")),
     }
 }
@@ -42,7 +45,8 @@ fn open(mac: &mut Mac, bundle: &str, document: Option<String>) -> io::Result<()>
         app.ui.tell(Message::Opened(document));
     }
     mac.activate(program.pid());
-    later(LAUNCH_TIME, |mac| mac.app(program.pid()).into_iter().for_each(|app| app.launching = false));
+    mac.later(LAUNCH_TIME, program.pid(), |app| app.launching = false);
+    mac.cue(Cue::Launched);
     Ok(())
 }
 

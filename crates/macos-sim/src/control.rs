@@ -1,108 +1,16 @@
 //! How a test arranges the Mac and finds out what happened on it.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 use std::{io, thread};
 
-use serde::{Deserialize, Serialize};
-
 use crate::apps::{self, PROGRAMS};
+use crate::happening::{Change, Cue, Happening};
 use crate::heap::Object;
-use crate::keyboard::Layout;
-use crate::mac::{Mac, mac};
-use crate::ui::ROOT;
-
-/// The Accessibility grant, as this process experiences it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Trust {
-    #[default]
-    Granted,
-    Denied,
-    /// Revoked, but `AXIsProcessTrusted` still says yes.
-    StaleYes,
-    /// Granted, and calls work, but `AXIsProcessTrusted` still says no.
-    StaleNo,
-    /// Granted, but every call gives `cannotComplete` until the process is replaced.
-    StaleCache,
-    /// The same, in every process.
-    Stuck,
-}
-
-impl Trust {
-    pub fn in_a_new_process(self) -> Self {
-        match self {
-            Self::StaleYes => Self::Denied,
-            Self::StaleNo | Self::StaleCache => Self::Granted,
-            lasting => lasting,
-        }
-    }
-
-    pub(crate) fn is_claimed(self) -> bool {
-        !matches!(self, Self::Denied | Self::StaleNo)
-    }
-
-    pub(crate) fn works(self) -> bool {
-        matches!(self, Self::Granted | Self::StaleNo)
-    }
-}
-
-/// Something that the system, an app or the user does. Apps go by name.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Happening {
-    Trust(Trust),
-    ScreenRecording(bool),
-    Lock(bool),
-    Layout(Layout),
-    /// Starts the app if need be, and brings it to the front.
-    Open(String),
-    Quit(String),
-    Hide(String),
-    Freeze(String),
-    Thaw(String),
-    /// The app stops posting notifications.
-    Mute(String),
-    /// The app's view with this tag becomes a password field.
-    Conceal(String, String),
-    /// The app's next press works, but returns this AXError.
-    PressReturns(String, i32),
-    /// The user presses a key, once we have posted this many more.
-    UserPressesAfter(u32),
-    /// The user copies these items, each a list of flavors.
-    Copy(Vec<Vec<(String, String)>>),
-    ResetCounts,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Report {
-    /// Misuse of the C interfaces, such as an over-release or a read of a password.
-    pub faults: Vec<String>,
-    /// Round trips to apps, by function.
-    pub messages: BTreeMap<String, usize>,
-    /// How many different elements were asked for attributes.
-    pub elements_read: usize,
-    /// The length of the longest array that an app was made to build.
-    pub longest_array: usize,
-    /// What apps' own handlers were told, as `App: tag`.
-    pub handled: Vec<String>,
-    /// The value of each tagged view, by `App/tag`.
-    pub values: BTreeMap<String, String>,
-    /// Each window's frame, by title.
-    pub windows: BTreeMap<String, [i32; 4]>,
-    pub running: Vec<String>,
-    pub front: Option<String>,
-    /// Each command that was run: its program and arguments.
-    pub commands: Vec<Vec<String>>,
-    /// The privacy prompts that were raised.
-    pub prompts: Vec<String>,
-    pub taps_made: usize,
-    pub power_assertions: usize,
-    pub events_posted: usize,
-    /// Keys and buttons that are down.
-    pub held: usize,
-    pub pointer: [f64; 2],
-    pub clipboard: Vec<Vec<(String, String)>>,
-}
+use crate::mac::{App, Mac, mac};
+use crate::report::Report;
+use crate::ui::Ui;
+use crate::value::{Id, ROOT};
 
 /// Starts a fresh Mac, whose main thread is the caller's, and installs its apps in `applications`.
 pub fn boot(applications: &Path) -> io::Result<()> {
@@ -128,53 +36,79 @@ fn long_ago() -> SystemTime {
 }
 
 pub fn apply(happening: Happening) {
-    let mac = &mut *mac();
-    let mut change = |name: &str, change: &dyn Fn(&mut crate::mac::App)| {
-        change(mac.app(apps::pid_of(name)).unwrap_or_else(|| panic!("{name} is not running")));
-    };
-    match happening {
-        Happening::Quit(name) => mac.apps.retain(|app| app.program.name != name),
-        Happening::Hide(name) => change(&name, &|app| app.hidden = true),
-        Happening::Freeze(name) => change(&name, &|app| app.frozen = true),
-        Happening::Thaw(name) => change(&name, &|app| app.frozen = false),
-        Happening::Mute(name) => change(&name, &|app| app.mute = true),
-        Happening::Conceal(name, tag) => change(&name, &|app| {
-            let view = app.ui.find(ROOT, &tag).expect("a view has the tag");
-            app.ui.set(view, "AXSubrole", "AXSecureTextField");
-        }),
-        Happening::PressReturns(name, code) => change(&name, &|app| app.press_error = Some(code)),
-        Happening::Trust(trust) => mac.trust = trust,
-        Happening::ScreenRecording(granted) => mac.screen_recording = granted,
-        Happening::Lock(locked) => mac.locked = locked,
-        Happening::Layout(layout) => mac.layout = layout,
-        Happening::UserPressesAfter(keys) => mac.devices.schedule_user_press(keys),
-        Happening::Open(name) => {
-            mac.start(apps::named(&name), long_ago());
-            mac.activate(apps::pid_of(&name));
+    mac().apply(happening);
+}
+
+impl Mac {
+    fn apply(&mut self, happening: Happening) {
+        match happening {
+            Happening::After(count, cue, then) => self.awaited.push((count, cue, then)),
+            Happening::Quit(name) => self.apps.retain(|app| app.program.name != name),
+            Happening::Hide(name) => self.running(&name).hidden = true,
+            Happening::Freeze(name) => self.running(&name).frozen = true,
+            Happening::Thaw(name) => self.running(&name).frozen = false,
+            Happening::Mute(name) => self.running(&name).mute = true,
+            Happening::NotifiesFirst(name) => self.running(&name).notifies_first = true,
+            Happening::LacksAccessibility(name) => self.running(&name).lacks_accessibility = true,
+            Happening::PressReturns(name, code) => self.running(&name).press_error = Some(code),
+            Happening::View(path, how) => {
+                let (name, tag) = path.split_once('/').expect("a view is named App/tag");
+                let ui = &mut self.running(name).ui;
+                change(ui, ui.find(ROOT, tag).unwrap_or_else(|| panic!("there is no view {path}")), how);
+            }
+            Happening::Trust(trust) => self.trust = trust,
+            Happening::ScreenRecording(granted) => self.screen_recording = granted,
+            Happening::Lock(locked) => self.locked = locked,
+            Happening::DisplaysSleep => self.seen.displays_asleep = true,
+            Happening::WindowListFails => self.window_list_fails = true,
+            Happening::Layout(layout) => self.layout = layout,
+            Happening::UserPresses => self.devices.user_presses(),
+            Happening::Open(name) => {
+                self.start(apps::named(&name), long_ago());
+                self.activate(apps::pid_of(&name));
+            }
+            Happening::Copy(items) => self.pasteboard.fill(items),
+            Happening::ResetCounts => {
+                self.elements_read.clear();
+                self.seen.messages.clear();
+                self.seen.longest_array = 0;
+            }
         }
-        Happening::Copy(items) => {
-            let bytes = |item: Vec<(String, String)>| {
-                item.into_iter().map(|(kind, text)| (kind, text.into())).collect()
-            };
-            mac.pasteboard.generation += 1;
-            mac.pasteboard.owner = None;
-            mac.pasteboard.items = (100..).zip(items.into_iter().map(bytes)).collect();
-        }
-        Happening::ResetCounts => {
-            mac.elements_read.clear();
-            mac.seen.messages.clear();
-            mac.seen.longest_array = 0;
-        }
+        self.settle();
     }
-    mac.settle();
+
+    /// Lets whatever was waiting for this moment happen.
+    pub(crate) fn cue(&mut self, now: Cue) {
+        let is_due = |(count, cue, _): &mut (u32, Cue, _)| {
+            *count = count.saturating_sub((*cue == now).into());
+            *count == 0
+        };
+        let due: Vec<_> = self.awaited.extract_if(.., is_due).flat_map(|(_, _, then)| then).collect();
+        due.into_iter().for_each(|happening| self.apply(happening));
+    }
+
+    fn running(&mut self, name: &str) -> &mut App {
+        self.app(apps::pid_of(name)).unwrap_or_else(|| panic!("{name} is not running"))
+    }
+}
+
+fn change(ui: &mut Ui, view: Id, how: Change) {
+    match how {
+        Change::IntoPassword => ui.set(view, "AXSubrole", "AXSecureTextField"),
+        Change::IntoTerminal => ui.set(view, "class", "xterm"),
+        Change::Retitle(title) => ui.set(view, "AXTitle", title),
+        Change::Disable => ui.set(view, "AXEnabled", false),
+        Change::MoveLeft(points) => ui.edit(view).frame.x -= points,
+        Change::Focus => ui.focus(view),
+        Change::Press => ui.press(view),
+        Change::Remove => ui.remove(view),
+    }
 }
 
 pub fn report() -> Report {
     let mac = mac();
     let views = || mac.apps.iter().flat_map(|app| app.ui.views().map(move |(id, view)| (app, id, view)));
     let name_of = |pid| mac.apps.iter().find(|app| app.ui.pid == pid).map(|app| app.program.name.to_owned());
-    let lossy =
-        |(kind, bytes): &(String, Vec<u8>)| (kind.clone(), String::from_utf8_lossy(bytes).into_owned());
     Report {
         faults: mac.heap.faults.clone(),
         elements_read: mac.elements_read.len(),
@@ -188,14 +122,10 @@ pub fn report() -> Report {
             .collect(),
         running: mac.apps.iter().map(|app| app.program.name.to_owned()).collect(),
         front: mac.front().and_then(name_of),
+        power_assertions: mac.power_assertions.len(),
         held: mac.devices.held(),
         pointer: mac.devices.pointer,
-        clipboard: mac
-            .pasteboard
-            .items
-            .iter()
-            .map(|(_, flavors)| flavors.iter().map(lossy).collect())
-            .collect(),
+        clipboard: mac.pasteboard.as_text(),
         ..mac.seen.clone()
     }
 }

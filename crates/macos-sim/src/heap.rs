@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use crate::events::Event;
+use crate::devices::Event;
 use crate::value::{Pid, Token, Value};
 
 pub(crate) type Ref = usize;
@@ -30,6 +30,7 @@ pub(crate) enum Object {
     Observer { pid: Pid, callback: ObserverCallback, source: Ref, watched: Vec<(String, usize)> },
     Source { perform: Option<extern "C" fn(usize)>, signalled: bool },
     Event(Event),
+    EventSource { mutes_user_for: Duration },
     InputSource { layout_data: Ref },
     DisplayMode { points: usize, pixels: usize },
     Pasteboard { seen: u64 },

@@ -10,15 +10,23 @@
 mod apps;
 mod commands;
 mod control;
+mod devices;
 mod events;
 mod exports;
+mod happening;
 mod heap;
 mod keyboard;
 mod mac;
+mod pasteboard;
+mod report;
+mod trust;
 mod ui;
 mod value;
 
 pub use apps::{PASSWORD, pid_of};
 pub use commands::run_command;
-pub use control::{Happening, Report, Trust, apply, boot, leaks, report};
+pub use control::{apply, boot, leaks, report};
+pub use happening::{Change, Cue, Happening};
 pub use keyboard::Layout;
+pub use report::Report;
+pub use trust::Trust;

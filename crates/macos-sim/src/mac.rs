@@ -4,18 +4,21 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::thread::{self, ThreadId};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use rustc_hash::FxHashSet;
 
 use crate::apps::Program;
-use crate::control::{Report, Trust};
-use crate::events::Devices;
+use crate::devices::Devices;
+use crate::happening::{Cue, Happening};
 use crate::heap::{Heap, Ref};
 use crate::keyboard::Layout;
-use crate::ui::{Id, Message, Ui};
-use crate::value::{Frame, Pid, Token};
+use crate::pasteboard::Pasteboard;
+use crate::report::Report;
+use crate::trust::Trust;
+use crate::ui::{Message, Ui};
+use crate::value::{Frame, Id, Pid, Token};
 
 /// Each with its pixels to a point: a Retina display, and a plain one above it and to the left.
 pub(crate) const DISPLAYS: [(Frame, usize); 2] =
@@ -24,10 +27,20 @@ pub(crate) const DISPLAYS: [(Frame, usize); 2] =
 static MAC: LazyLock<Mutex<Mac>> = LazyLock::new(Mutex::default);
 /// Wakes the run loop.
 pub(crate) static STIRRED: Condvar = Condvar::new();
+/// The run loop has delivered a notification.
+pub(crate) static DELIVERED: Condvar = Condvar::new();
 
+/// Whoever looks finds that every timer that is due has fired, however busy the real machine is.
 pub(crate) fn mac() -> MutexGuard<'static, Mac> {
-    MAC.lock()
+    let mut mac = MAC.lock();
+    while let Some(at) = mac.timers.iter().position(|(due, _)| *due <= Instant::now()) {
+        mac.timers.remove(at).1(&mut mac);
+        mac.settle();
+    }
+    mac
 }
+
+type Timer = Box<dyn FnOnce(&mut Mac) + Send>;
 
 #[derive(Default)]
 pub(crate) struct Mac {
@@ -38,7 +51,11 @@ pub(crate) struct Mac {
     pub(crate) apps: Vec<App>,
     pub(crate) trust: Trust,
     pub(crate) screen_recording: bool,
+    /// The preflight gives its first answer for the life of the process.
+    pub(crate) preflighted: Option<bool>,
     pub(crate) locked: bool,
+    pub(crate) window_list_fails: bool,
+    pub(crate) power_assertions: Vec<u32>,
     pub(crate) layout: Layout,
     pub(crate) devices: Devices,
     pub(crate) pasteboard: Pasteboard,
@@ -46,6 +63,9 @@ pub(crate) struct Mac {
     pub(crate) default_timeout: Option<Duration>,
     pub(crate) elements_read: FxHashSet<Token>,
     pub(crate) seen: Report,
+    pub(crate) timers: Vec<(Instant, Timer)>,
+    /// How many more times each cue must come, and what happens then.
+    pub(crate) awaited: Vec<(u32, Cue, Vec<Happening>)>,
 }
 
 pub(crate) struct App {
@@ -59,19 +79,11 @@ pub(crate) struct App {
     pub(crate) hidden: bool,
     /// It posts no notifications.
     pub(crate) mute: bool,
+    pub(crate) notifies_first: bool,
+    pub(crate) lacks_accessibility: bool,
     /// What its next press returns, although it works.
     pub(crate) press_error: Option<i32>,
 }
-
-#[derive(Default)]
-pub(crate) struct Pasteboard {
-    pub(crate) generation: u64,
-    pub(crate) items: Vec<(usize, Flavors)>,
-    /// Only the reference that cleared it may add to it.
-    pub(crate) owner: Option<Ref>,
-}
-
-pub(crate) type Flavors = Vec<(String, Vec<u8>)>;
 
 #[derive(Default)]
 pub(crate) struct RunLoop {
@@ -92,10 +104,18 @@ impl Mac {
     /// Starts `program` behind the others, unless it is running.
     pub(crate) fn start(&mut self, program: &'static Program, started: SystemTime) {
         if self.app(program.pid()).is_none() {
-            let mut ui = Ui::new(program);
-            (program.start)(&mut ui);
-            let (launching, frozen, hidden, mute, press_error) = Default::default();
-            self.apps.push(App { program, started, ui, launching, frozen, hidden, mute, press_error });
+            self.apps.push(App {
+                program,
+                started,
+                ui: program.run(),
+                launching: false,
+                frozen: false,
+                hidden: false,
+                mute: false,
+                notifies_first: false,
+                lacks_accessibility: false,
+                press_error: None,
+            });
         }
         self.settle();
     }
@@ -124,26 +144,43 @@ impl Mac {
 
     /// Carries out what the apps have asked for since the last time.
     pub(crate) fn settle(&mut self) {
-        let front = self.front();
+        let (front, mut timers) = (self.front(), Vec::new());
         for app in &mut self.apps {
             let pid = app.ui.pid;
             app.ui.is_front = front == Some(pid);
+            if let Some(field) = app.ui.pasting_into.take() {
+                app.ui.insert(field, &self.pasteboard.text().encode_utf16().collect::<Vec<_>>());
+            }
             let notifications = app.ui.notifications.drain(..).filter(|_| !app.mute);
             self.run_loop.notifications.extend(notifications.map(|name| (pid, name)));
             self.seen
                 .handled
                 .extend(app.ui.handled.drain(..).map(|what| format!("{}: {what}", app.program.name)));
-            for (delay, name) in app.ui.timers.drain(..) {
-                later(delay, move |mac| {
-                    mac.app(pid).into_iter().for_each(|app| app.ui.tell(Message::Timer(name)))
-                });
-            }
+            timers.extend(app.ui.timers.drain(..).map(|(delay, name)| (pid, delay, name)));
+        }
+        for (pid, delay, name) in timers {
+            self.later(delay, pid, move |app| app.ui.tell(Message::Timer(name)));
         }
         if self.apps.iter().any(|app| app.ui.has_quit) {
             self.apps.retain(|app| !app.ui.has_quit);
             self.settle();
         }
-        STIRRED.notify_all();
+        if !self.run_loop.notifications.is_empty() {
+            STIRRED.notify_all();
+        }
+    }
+
+    pub(crate) fn later(
+        &mut self,
+        delay: Duration,
+        pid: Pid,
+        change: impl FnOnce(&mut App) + Send + 'static,
+    ) {
+        self.timers.push((Instant::now() + delay, Box::new(move |mac| _ = mac.app(pid).map(change))));
+        thread::spawn(move || {
+            thread::sleep(delay);
+            drop(mac());
+        });
     }
 }
 
@@ -155,13 +192,4 @@ impl App {
     pub(crate) fn window_number(&self, surface: Id) -> i32 {
         (self.ui.pid % 100) * 100_000 + surface as i32
     }
-}
-
-pub(crate) fn later(delay: Duration, change: impl FnOnce(&mut Mac) + Send + 'static) {
-    thread::spawn(move || {
-        thread::sleep(delay);
-        let mut mac = mac();
-        change(&mut mac);
-        mac.settle();
-    });
 }

@@ -1,8 +1,10 @@
 //! What attributes and CoreFoundation objects hold.
 
-use crate::ui::Id;
-
 pub(crate) type Pid = i32;
+/// A view within its app.
+pub(crate) type Id = usize;
+/// The application element.
+pub(crate) const ROOT: Id = 0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Value {
@@ -34,7 +36,7 @@ impl Token {
     pub(crate) const SYSTEM_WIDE: Self = Self::application(0);
 
     pub(crate) const fn application(pid: Pid) -> Self {
-        Self { app: pid, view: crate::ui::ROOT, owner: pid }
+        Self { app: pid, view: ROOT, owner: pid }
     }
 }
 

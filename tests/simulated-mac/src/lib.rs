@@ -20,7 +20,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-pub use macos_sim::{Happening, Layout, PASSWORD, Report, Trust, pid_of};
+pub use macos_sim::{Change, Cue, Happening, Layout, PASSWORD, Report, Trust, pid_of};
 use rig::{Home, McpClient, ToolResult};
 use serde_json::{Value, json};
 
@@ -73,6 +73,11 @@ impl Mac {
         self.exchange(&[happening]);
     }
 
+    /// Makes these happen the next time that the cue comes.
+    pub fn at(&self, cue: Cue, happenings: impl Into<Vec<Happening>>) {
+        self.apply(Happening::After(1, cue, happenings.into()));
+    }
+
     pub fn report(&self) -> Report {
         self.exchange(&[])
     }
@@ -99,10 +104,12 @@ impl Mac {
         report
     }
 
-    fn exchange(&self, happenings: &[Happening]) -> Report {
+    /// Sends `happenings` once: a server that re-executes before its reply must not get them again.
+    fn exchange(&self, mut happenings: &[Happening]) -> Report {
         rig::wait_for("the simulator's report", || {
             let mut stream = UnixStream::connect(self.folder.join(server::CONTROL_SOCKET)).ok()?;
             writeln!(stream, "{}", json!(happenings)).ok()?;
+            happenings = &[];
             serde_json::from_reader(std::io::BufReader::new(stream)).ok()
         })
     }
@@ -149,21 +156,18 @@ impl Agent<'_> {
     }
 }
 
-/// The AX messages that a click and its diff cost in a window of 500 elements: the median of five
-/// clicks, since an event that comes late costs one more reading of the window.
+/// The AX messages that a click and its diff cost in a window of 500 elements, whose app announces
+/// the change in good time. An event that came late would cost one more reading of the window.
 pub fn messages_for_a_click() -> usize {
     let mac = Mac::new();
     let agent = mac.connect();
     agent.open("Switchboard");
-    let mut costs = [17, 38, 59, 80, 101].map(|line| {
-        mac.apply(Happening::ResetCounts);
-        let diff = agent.click(&format!("Mute {line}"));
-        let report = mac.report();
-        assert!(diff.starts_with("changed") && diff.contains(&format!("{line}\" now checked")), "{diff}");
-        assert!(report.elements_read >= 500, "only {} elements were read", report.elements_read);
-        report.messages.values().sum()
-    });
+    mac.apply(Happening::NotifiesFirst("Switchboard".into()));
+    mac.apply(Happening::ResetCounts);
+    let diff = agent.click("Mute 59");
+    let report = mac.report();
+    assert!(diff.starts_with("changed") && diff.contains("59\" now checked"), "{diff}");
+    assert!(report.elements_read >= 500, "only {} elements were read", report.elements_read);
     agent.finish();
-    costs.sort_unstable();
-    costs[2]
+    report.messages.values().sum()
 }

@@ -39,7 +39,7 @@ pub fn boot(folder: &Path) -> io::Result<MacBackend> {
 }
 
 /// What is still alive once everything that is going to be released has been.
-pub fn lasting_leaks() -> Vec<String> {
+fn lasting_leaks() -> Vec<String> {
     let deadline = Instant::now() + WIND_DOWN;
     while !macos_sim::leaks().is_empty() && Instant::now() < deadline {
         thread::sleep(Duration::from_millis(5));

@@ -15,7 +15,7 @@ use desktop::backend::{
     Abilities, Action, AppAccess, Entry, Error, Handle, Hints, Node, Result, Roots, RunningApp, Scope,
 };
 
-use crate::element::{AxResult, Element, optional};
+use crate::element::{AxResult, Element, MESSAGING_TIMEOUT, optional};
 use crate::process;
 use observer::Observer;
 
@@ -127,9 +127,13 @@ impl Tree {
 
 impl AppAccess for Tree {
     fn roots(&mut self, deadline: Instant) -> Result<Roots> {
+        let asked = Instant::now();
         match self.read_roots(deadline).map_err(|code| self.explain(code)) {
             Err(Error::Unsupported | Error::Gone) => Ok(Roots::default()),
-            Err(Error::NoAnswer) if self.is_launching() => Ok(Roots::default()),
+            // One that is not ready refuses at once. One that lets the message time out has hung.
+            Err(Error::NoAnswer) if self.is_launching() && asked.elapsed() < MESSAGING_TIMEOUT => {
+                Ok(Roots::default())
+            }
             other => other,
         }
     }

@@ -7,6 +7,7 @@ mod file_panel;
 mod ledger;
 mod settings;
 mod small;
+mod workbench;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -19,7 +20,7 @@ use crate::value::Pid;
 /// Above any pid that Linux can give out.
 const FIRST_PID: Pid = 5_000_001;
 
-pub(crate) static PROGRAMS: [Program; 13] = [
+pub(crate) static PROGRAMS: [Program; 14] = [
     small::FINDER,
     small::DOCK,
     small::UTILITY,
@@ -33,6 +34,7 @@ pub(crate) static PROGRAMS: [Program; 13] = [
     chat::BROWSER,
     small::CONTROL_CENTER,
     small::CATALYST,
+    workbench::PROGRAM,
 ];
 
 pub(crate) struct Program {
@@ -45,10 +47,10 @@ pub(crate) struct Program {
     /// Its `NSPrincipalClass`.
     class: &'static str,
     /// The attribute that makes it build its web tree.
-    pub(crate) woken_by: &'static str,
+    woken_by: &'static str,
     pub(crate) starts_at_login: bool,
-    pub(crate) start: fn(&mut Ui),
-    pub(crate) react: fn(&mut Ui, Message),
+    start: fn(&mut Ui),
+    react: fn(&mut Ui, Message),
 }
 
 impl Program {
@@ -70,6 +72,12 @@ impl Program {
             start,
             react,
         }
+    }
+
+    pub(crate) fn run(&self) -> Ui {
+        let mut ui = Ui::new(self.pid(), self.name, self.woken_by, self.react);
+        (self.start)(&mut ui);
+        ui
     }
 
     pub(crate) fn pid(&self) -> Pid {

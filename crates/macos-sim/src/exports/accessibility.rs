@@ -1,20 +1,21 @@
-//! `AXUIElement` and `AXValue`.
+//! `AXUIElement`.
 
 use std::thread;
 use std::time::Duration;
 
 use super::type_id;
-use crate::control::Trust;
+use crate::happening::Cue;
 use crate::heap::{self, Object, Ref, with};
-use crate::mac::{App, Mac, mac};
-use crate::ui::ROOT;
-use crate::value::{Pid, Token, Value};
+use crate::mac::{App, DELIVERED, Mac, mac};
+use crate::trust::Trust;
+use crate::value::{Pid, ROOT, Token, Value};
 
-const ILLEGAL_ARGUMENT: i32 = -25201;
+pub(super) const ILLEGAL_ARGUMENT: i32 = -25201;
 const INVALID_ELEMENT: i32 = -25202;
 const CANNOT_COMPLETE: i32 = -25204;
 const ATTRIBUTE_UNSUPPORTED: i32 = -25205;
 const ACTION_UNSUPPORTED: i32 = -25206;
+const NOT_IMPLEMENTED: i32 = -25208;
 const API_DISABLED: i32 = -25211;
 const NO_VALUE: i32 = -25212;
 
@@ -37,6 +38,12 @@ pub(super) fn message(function: &str, element: Ref, serve: impl FnOnce(&mut Mac,
     let Some((token, timeout)) = addressed else { return ILLEGAL_ARGUMENT };
     let timeout = timeout.or(mac.default_timeout).unwrap_or(SYSTEM_TIMEOUT);
     let reply = mac.reach(token).and_then(|()| serve(&mut mac, token));
+    if let Err(Failure::Silence) = reply {
+        mac.cue(Cue::Silence);
+    }
+    if mac.app(token.app).is_some_and(|app| app.notifies_first) {
+        DELIVERED.wait_while(&mut mac, |mac| !mac.run_loop.notifications.is_empty());
+    }
     drop(mac);
     match reply {
         Ok(()) => 0,
@@ -59,6 +66,7 @@ impl Mac {
         match self.server(token)? {
             app if app.launching => Err(Failure::Code(CANNOT_COMPLETE)),
             app if app.frozen => Err(Failure::Silence),
+            app if app.lacks_accessibility => Err(Failure::Code(NOT_IMPLEMENTED)),
             app if !app.ui.exists(token.view) => Err(Failure::Code(INVALID_ELEMENT)),
             _ => Ok(()),
         }
@@ -88,7 +96,7 @@ impl Mac {
             return Ok(Value::Element(token));
         }
         let ui = &self.server(token)?.ui;
-        let value = ui.attribute(token.view, name).ok_or(Failure::Code(NO_VALUE))?;
+        let value = ui.attribute(token.view, name).ok_or(absence(name))?;
         if name == "AXValue" && ui[token.view].is_secure() {
             self.heap.fault::<()>("a secure field's value was asked for");
         }
@@ -96,6 +104,23 @@ impl Mac {
             self.seen.longest_array = self.seen.longest_array.max(items.len());
         }
         Ok(value)
+    }
+}
+
+/// An attribute that names another element is supported even while there is none.
+fn absence(name: &str) -> Failure {
+    let is_link = matches!(name, "AXParent" | "AXFocusedWindow" | "AXMenuBar" | "AXExtrasMenuBar");
+    Failure::Code(if is_link { NO_VALUE } else { ATTRIBUTE_UNSUPPORTED })
+}
+
+fn has_type_for(name: &str, value: &Value) -> bool {
+    match name {
+        "AXPosition" => matches!(value, Value::Point(_)),
+        "AXSize" => matches!(value, Value::Size(_)),
+        "AXSelectedTextRange" => matches!(value, Value::Range(_)),
+        "AXSelectedText" => matches!(value, Value::Text(_)),
+        "AXValue" => matches!(value, Value::Text(_) | Value::Number(_)),
+        _ => matches!(value, Value::Flag(_)),
     }
 }
 
@@ -149,6 +174,9 @@ extern "C" fn _AXUIElementGetActualPid(element: Ref, out: &mut Pid) -> i32 {
 #[unsafe(no_mangle)]
 extern "C" fn AXUIElementSetMessagingTimeout(element: Ref, seconds: f32) -> i32 {
     let mac = &mut *mac();
+    if seconds < 0.0 {
+        return ILLEGAL_ARGUMENT;
+    }
     let new = (seconds > 0.0).then(|| Duration::from_secs_f32(seconds));
     with!(mac.heap, element, Object::Element { token, timeout } => {
         *(if *token == Token::SYSTEM_WIDE { &mut mac.default_timeout } else { timeout }) = new;
@@ -164,7 +192,7 @@ extern "C" fn AXUIElementCopyAttributeValue(element: Ref, name: Ref, out: &mut R
     })
 }
 
-/// A slot that fails holds an error or `CFNull`; the two take turns.
+/// A slot that fails holds either of two errors or `CFNull`; they take turns.
 #[unsafe(no_mangle)]
 extern "C" fn AXUIElementCopyMultipleAttributeValues(
     element: Ref,
@@ -176,7 +204,8 @@ extern "C" fn AXUIElementCopyMultipleAttributeValues(
         let (Value::List(names), 0) = (mac.heap.value(names), options) else {
             return Err(Failure::Code(ILLEGAL_ARGUMENT));
         };
-        let failures = [Value::Error(NO_VALUE), Value::Null].into_iter().cycle();
+        let failures =
+            [Value::Error(NO_VALUE), Value::Null, Value::Error(ATTRIBUTE_UNSUPPORTED)].into_iter().cycle();
         let slots = names
             .iter()
             .zip(failures)
@@ -191,8 +220,10 @@ extern "C" fn AXUIElementCopyMultipleAttributeValues(
 extern "C" fn AXUIElementGetAttributeValueCount(element: Ref, name: Ref, out: &mut isize) -> i32 {
     message("AXUIElementGetAttributeValueCount", element, |mac, token| {
         let name = mac.heap.text(name);
-        *out =
-            mac.server(token)?.ui.count(token.view, &name).ok_or(Failure::Code(ILLEGAL_ARGUMENT))? as isize;
+        let ui = &mac.server(token)?.ui;
+        let failure =
+            || ui.attribute(token.view, &name).map_or(absence(&name), |_| Failure::Code(ILLEGAL_ARGUMENT));
+        *out = ui.count(token.view, &name).ok_or_else(failure)? as isize;
         Ok(())
     })
 }
@@ -232,7 +263,12 @@ extern "C" fn AXUIElementCopyActionNames(element: Ref, out: &mut Ref) -> i32 {
 extern "C" fn AXUIElementIsAttributeSettable(element: Ref, name: Ref, out: &mut u8) -> i32 {
     message("AXUIElementIsAttributeSettable", element, |mac, token| {
         let name = mac.heap.text(name);
-        *out = mac.server(token)?.ui.is_settable(token.view, &name).into();
+        let ui = &mac.server(token)?.ui;
+        let is_settable = ui.is_settable(token.view, &name);
+        if !is_settable && ui.attribute(token.view, &name).is_none() {
+            return Err(absence(&name));
+        }
+        *out = is_settable.into();
         Ok(())
     })
 }
@@ -245,12 +281,16 @@ extern "C" fn AXUIElementSetAttributeValue(element: Ref, name: Ref, value: Ref) 
         if !ui.is_settable(token.view, &name) {
             return Err(Failure::Code(ATTRIBUTE_UNSUPPORTED));
         }
+        if !has_type_for(&name, &value) {
+            return Err(Failure::Code(ILLEGAL_ARGUMENT));
+        }
         ui.set_attribute(token.view, &name, value);
         if name == "AXFrontmost" {
             mac.activate(token.app);
         }
         mac.settle();
-        Ok(())
+        // AppKit makes this change, and denies it.
+        if name == "AXEnhancedUserInterface" { Err(Failure::Code(NOT_IMPLEMENTED)) } else { Ok(()) }
     })
 }
 
@@ -275,33 +315,10 @@ extern "C" fn AXUIElementPerformAction(element: Ref, action: Ref) -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn AXUIElementCopyElementAtPosition(element: Ref, x: f32, y: f32, out: &mut Ref) -> i32 {
-    message("AXUIElementCopyElementAtPosition", element, |mac, _| {
+    message("AXUIElementCopyElementAtPosition", element, |mac, token| {
+        if token != Token::SYSTEM_WIDE {
+            mac.heap.fault::<()>("a hit test within one app is not simulated");
+        }
         mac.pass_on(mac.hit_test([x.into(), y.into()])).map(|found| *out = mac.heap.create(found))
     })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn AXValueGetTypeID() -> usize {
-    type_id::AX_VALUE
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn AXValueCreate(tag: u32, content: *const u8) -> Ref {
-    let value = match tag {
-        1 => Value::Point(unsafe { *content.cast() }),
-        2 => Value::Size(unsafe { *content.cast() }),
-        4 => Value::Range(unsafe { *content.cast() }),
-        _ => return 0,
-    };
-    mac().heap.create(value)
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn AXValueGetValue(value: Ref, tag: u32, out: *mut u8) -> bool {
-    match (mac().heap.value(value), tag) {
-        (Value::Point(pair), 1) | (Value::Size(pair), 2) => unsafe { *out.cast() = pair },
-        (Value::Error(code), 5) => unsafe { *out.cast() = code },
-        _ => return false,
-    }
-    true
 }

@@ -43,7 +43,12 @@ extern "C" fn CFRelease(object: Ref) {
 #[unsafe(no_mangle)]
 extern "C" fn CFEqual(one: Ref, other: Ref) -> u8 {
     let heap = &mut mac().heap;
-    (heap.value(one) == heap.value(other)).into()
+    match [heap.value(one), heap.value(other)] {
+        // What has no value is equal to itself alone.
+        [Value::Null, _] => one == other,
+        [one, other] => one == other,
+    }
+    .into()
 }
 
 /// Different elements do collide, so that the hash alone cannot pass for identity.

@@ -1,23 +1,32 @@
-//! `CGEvent`, event taps and the keyboard layout.
+//! `CGEvent`, its sources and event taps.
+
+use std::time::Duration;
 
 use super::buffer;
-use crate::control::Trust;
-use crate::events::{self, Event, MODIFIER_KEYS};
-use crate::heap::{self, Object, Ref, with};
-use crate::keyboard::Layout;
+use crate::devices::{self, Event, MODIFIER_KEYS, PIXELS_PER_LINE};
+use crate::happening::Cue;
+use crate::heap::{Object, Ref, with};
 use crate::mac::mac;
-use crate::value::Value;
+use crate::trust::Trust;
 
 const CLICK_STATE: u32 = 1;
 const LISTEN_ONLY: u32 = 1;
+const LINE_UNITS: u32 = 1;
+const ANY_INPUT: u32 = !0;
+const COMBINED_SESSION_STATE: i32 = 0;
+const SUPPRESSION_INTERVAL: Duration = Duration::from_millis(250);
 
 #[repr(C)]
 #[derive(Default)]
 struct Point(f64, f64);
 
-fn create(event: Event) -> Ref {
+fn create(source: Ref, event: Event) -> Ref {
     let mac = &mut *mac();
-    mac.heap.insert(Object::Event(Event { location: mac.devices.pointer, ..event }))
+    let mutes_user_for = match source {
+        0 => SUPPRESSION_INTERVAL,
+        _ => with!(mac.heap, source, Object::EventSource { mutes_user_for } => *mutes_user_for),
+    };
+    mac.heap.insert(Object::Event(Event { location: mac.devices.pointer, mutes_user_for, ..event }))
 }
 
 fn with_event<T: Default>(event: Ref, work: impl FnOnce(&mut Event) -> T) -> T {
@@ -26,38 +35,55 @@ fn with_event<T: Default>(event: Ref, work: impl FnOnce(&mut Event) -> T) -> T {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn CGEventSourceCreate(_: i32) -> Ref {
-    mac().heap.insert(Object::Opaque)
+extern "C" fn CGEventSourceCreate(state: i32) -> Ref {
+    match state {
+        -1..=1 => mac().heap.insert(Object::EventSource { mutes_user_for: SUPPRESSION_INTERVAL }),
+        _ => 0,
+    }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn CGEventSourceSetLocalEventsSuppressionInterval(_: Ref, seconds: f64) {
-    mac().devices.lets_user_through = seconds == 0.0;
+extern "C" fn CGEventSourceSetLocalEventsSuppressionInterval(source: Ref, seconds: f64) {
+    let heap = &mut mac().heap;
+    with!(heap, source, Object::EventSource { mutes_user_for } => *mutes_user_for = Duration::from_secs_f64(seconds));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn CGEventCreate(_: Ref) -> Ref {
-    create(Event::default())
+extern "C" fn CGEventCreate(source: Ref) -> Ref {
+    create(source, Event::default())
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn CGEventCreateKeyboardEvent(_: Ref, code: u16, down: bool) -> Ref {
+extern "C" fn CGEventCreateKeyboardEvent(source: Ref, code: u16, down: bool) -> Ref {
     let kind = match down {
-        _ if MODIFIER_KEYS.iter().any(|(modifier, _)| *modifier == code) => events::FLAGS_CHANGED,
-        true => events::KEY_DOWN,
-        false => events::KEY_UP,
+        _ if MODIFIER_KEYS.iter().any(|(modifier, _)| *modifier == code) => devices::FLAGS_CHANGED,
+        true => devices::KEY_DOWN,
+        false => devices::KEY_UP,
     };
-    create(Event { kind, code, ..Event::default() })
+    create(source, Event { kind, code, ..Event::default() })
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn CGEventCreateMouseEvent(_: Ref, kind: u32, Point(x, y): Point, _: u32) -> Ref {
-    mac().heap.insert(Object::Event(Event { kind, location: [x, y], ..Event::default() }))
+extern "C" fn CGEventCreateMouseEvent(source: Ref, kind: u32, Point(x, y): Point, _: u32) -> Ref {
+    let event = create(source, Event { kind, ..Event::default() });
+    CGEventSetLocation(event, Point(x, y));
+    event
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn CGEventCreateScrollWheelEvent2(_: Ref, _: u32, _: u32, pixels_up: i32, _: i32, _: i32) -> Ref {
-    create(Event { kind: events::SCROLL, pixels_up, ..Event::default() })
+extern "C" fn CGEventCreateScrollWheelEvent2(
+    source: Ref,
+    units: u32,
+    wheels: u32,
+    up: i32,
+    _: i32,
+    _: i32,
+) -> Ref {
+    if !(1..=3).contains(&wheels) {
+        return mac().heap.fault("a scroll event needs from one to three wheels");
+    }
+    let pixels_up = if units == LINE_UNITS { up * PIXELS_PER_LINE } else { up };
+    create(source, Event { kind: devices::SCROLL, pixels_up, ..Event::default() })
 }
 
 #[unsafe(no_mangle)]
@@ -99,13 +125,24 @@ extern "C" fn CGEventPost(_: u32, event: Ref) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn CGEventSourceCounterForEventType(_: i32, kind: u32) -> u32 {
-    mac().devices.counters.get(&kind).copied().unwrap_or(0)
+extern "C" fn CGEventSourceCounterForEventType(state: i32, kind: u32) -> u32 {
+    let mut mac = mac();
+    if state != COMBINED_SESSION_STATE {
+        return mac.heap.fault("a program in a login session should use the combined state");
+    }
+    if kind == devices::KEY_DOWN {
+        mac.cue(Cue::UserChecked);
+    }
+    mac.devices.counters.get(&kind).copied().unwrap_or(0)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn CGEventSourceSecondsSinceLastEventType(_: i32, _: u32) -> f64 {
-    mac().devices.last_event.map_or(600.0, |at| at.elapsed().as_secs_f64())
+extern "C" fn CGEventSourceSecondsSinceLastEventType(state: i32, kind: u32) -> f64 {
+    let mut mac = mac();
+    if (state, kind) != (COMBINED_SESSION_STATE, ANY_INPUT) {
+        return mac.heap.fault("only the session's idle time is simulated");
+    }
+    mac.devices.last_event.map_or(600.0, |at| at.elapsed().as_secs_f64())
 }
 
 /// It asks the system afresh, so a stale cache does not affect it. A refusal comes with a prompt.
@@ -131,57 +168,5 @@ extern "C" fn CFMachPortInvalidate(tap: Ref) {
 
 #[unsafe(no_mangle)]
 extern "C" fn IsSecureEventInputEnabled() -> u8 {
-    0
-}
-
-#[unsafe(no_mangle)]
-static kTISPropertyUnicodeKeyLayoutData: Ref = heap::LAYOUT_KEY;
-
-fn input_source(choose: fn(Layout) -> Layout) -> Ref {
-    let mac = &mut *mac();
-    mac.expect_main_thread("Text Input Sources");
-    let layout_data = mac.heap.create(Value::Data(vec![choose(mac.layout) as u8]));
-    mac.heap.insert(Object::InputSource { layout_data })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn TISCopyCurrentKeyboardLayoutInputSource() -> Ref {
-    input_source(|current| current)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn TISCopyCurrentASCIICapableKeyboardLayoutInputSource() -> Ref {
-    input_source(Layout::ascii_capable)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn TISGetInputSourceProperty(source: Ref, _: Ref) -> Ref {
-    let mac = &mut *mac();
-    mac.expect_main_thread("Text Input Sources");
-    with!(mac.heap, source, Object::InputSource { layout_data } => *layout_data)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn LMGetKbdType() -> u8 {
-    40
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn UCKeyTranslate(
-    layout: &u8,
-    code: u16,
-    _: u16,
-    modifiers: u32,
-    _: u32,
-    _: u32,
-    _: &mut u32,
-    _: usize,
-    length: &mut usize,
-    unit: &mut u16,
-) -> i32 {
-    // Command overrides Shift.
-    let (shift, option) = (modifiers & 3 == 2, modifiers & 8 != 0);
-    let character = Layout::ALL[usize::from(*layout)].character(code, shift).filter(|_| !option);
-    *length = character.map(|character| *unit = character as u16).iter().len();
     0
 }

@@ -6,9 +6,13 @@
 #![expect(clippy::undocumented_unsafe_blocks, reason = "each relies on the C function's own contract")]
 
 mod accessibility;
+mod ax_value;
 mod core_foundation;
 mod input;
+mod layout;
+mod observer;
 mod pasteboard;
+mod power;
 mod processes;
 mod run_loop;
 mod screen;

@@ -1,10 +1,9 @@
-//! The main run loop, and the observers that it serves.
+//! The main run loop, which also delivers observers' notifications.
 
 use parking_lot::MutexGuard;
 
-use super::accessibility::message;
 use crate::heap::{self, Object, ObserverCallback, Ref, with};
-use crate::mac::{Mac, STIRRED, mac};
+use crate::mac::{DELIVERED, Mac, STIRRED, mac};
 use crate::value::{Pid, Token, Value};
 
 #[repr(C)]
@@ -59,16 +58,21 @@ extern "C" fn CFRunLoopSourceCreate(_: Ref, _: isize, context: &SourceContext) -
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn CFRunLoopAddSource(_: Ref, source: Ref, _: Ref) {
+extern "C" fn CFRunLoopAddSource(_: Ref, source: Ref, mode: Ref) {
     let mut mac = mac();
-    mac.heap.retain(source);
-    mac.run_loop.sources.push(source);
+    // The loop runs in the default mode alone.
+    if mode == heap::DEFAULT_MODE && !mac.run_loop.sources.contains(&source) {
+        mac.heap.retain(source);
+        mac.run_loop.sources.push(source);
+    }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn CFRunLoopRemoveSource(_: Ref, source: Ref, _: Ref) {
+extern "C" fn CFRunLoopRemoveSource(_: Ref, source: Ref, mode: Ref) {
     let mut mac = mac();
-    if let Some(index) = mac.run_loop.sources.iter().position(|&added| added == source) {
+    if mode == heap::DEFAULT_MODE
+        && let Some(index) = mac.run_loop.sources.iter().position(|&added| added == source)
+    {
         mac.run_loop.sources.remove(index);
         mac.heap.release(source);
     }
@@ -100,38 +104,17 @@ extern "C" fn CFRunLoopRun() {
     while !mac.run_loop.stopped && !mac.run_loop.sources.is_empty() {
         if let Some(perform) = mac.take_signalled() {
             MutexGuard::unlocked(&mut mac, || perform(0));
-        } else if let Some((pid, name)) = mac.run_loop.notifications.pop_front() {
+        } else if let Some(&(pid, name)) = mac.run_loop.notifications.front() {
             for (callback, observer, context) in mac.audience(pid, name) {
                 let [element, name] =
                     [Value::Element(Token::application(pid)), name.into()].map(|it| mac.heap.create(it));
                 MutexGuard::unlocked(&mut mac, || callback(observer, element, name, context));
                 [element, name].into_iter().for_each(|borrowed| mac.heap.release(borrowed));
             }
+            mac.run_loop.notifications.pop_front();
+            DELIVERED.notify_all();
         } else {
             STIRRED.wait(&mut mac);
         }
     }
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn AXObserverCreate(pid: Pid, callback: ObserverCallback, out: &mut Ref) -> i32 {
-    let heap = &mut mac().heap;
-    let source = heap.insert(Object::Source { perform: None, signalled: false });
-    *out = heap.insert(Object::Observer { pid, callback, source, watched: Vec::new() });
-    0
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn AXObserverAddNotification(observer: Ref, element: Ref, name: Ref, context: usize) -> i32 {
-    message("AXObserverAddNotification", element, |mac, _| {
-        let name = mac.heap.text(name);
-        with!(mac.heap, observer, Object::Observer { watched, .. } => watched.push((name, context)));
-        Ok(())
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn AXObserverGetRunLoopSource(observer: Ref) -> Ref {
-    let heap = &mut mac().heap;
-    with!(heap, observer, Object::Observer { source, .. } => *source)
 }

@@ -1,10 +1,11 @@
-//! Displays, the window list, the session and power assertions.
+//! Displays, the window list and the session.
 
 use crate::heap::{Object, Ref, with};
 use crate::mac::{App, DISPLAYS, mac};
-use crate::ui::Id;
-use crate::value::Value;
+use crate::value::{Id, Value};
 
+/// Zero is no display.
+const MAIN_DISPLAY: u32 = 1;
 const ON_SCREEN_ONLY: u32 = 1;
 const INCLUDES_OTHER_SPACES: i32 = 2;
 
@@ -13,25 +14,29 @@ struct Rect([f64; 2], [f64; 2]);
 
 #[unsafe(no_mangle)]
 extern "C" fn CGMainDisplayID() -> u32 {
-    0
+    MAIN_DISPLAY
 }
 
+/// A sleeping display is not active. With no buffer it only counts.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn CGGetActiveDisplayList(capacity: u32, out: *mut u32, count: &mut u32) -> i32 {
-    *count = DISPLAYS.len() as u32;
-    (0..capacity.min(*count)).for_each(|id| unsafe { *out.add(id as usize) = id });
+    *count = if mac().seen.displays_asleep { 0 } else { DISPLAYS.len() as u32 };
+    if !out.is_null() {
+        *count = capacity.min(*count);
+        (0..*count).for_each(|index| unsafe { *out.add(index as usize) = MAIN_DISPLAY + index });
+    }
     0
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn CGDisplayBounds(display: u32) -> Rect {
-    let (frame, _) = DISPLAYS[display as usize];
+    let (frame, _) = DISPLAYS[(display - MAIN_DISPLAY) as usize];
     Rect(frame.origin(), frame.size())
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn CGDisplayCopyDisplayMode(display: u32) -> Ref {
-    let (frame, scale) = DISPLAYS[display as usize];
+    let (frame, scale) = DISPLAYS[(display - MAIN_DISPLAY) as usize];
     mac()
         .heap
         .insert(Object::DisplayMode { points: frame.width as usize, pixels: frame.width as usize * scale })
@@ -57,9 +62,16 @@ extern "C" fn CGDisplayModeRelease(mode: Ref) {
 #[unsafe(no_mangle)]
 extern "C" fn CGWindowListCopyWindowInfo(options: u32, _: u32) -> Ref {
     let mut mac = mac();
-    let listed =
-        mac.surfaces().into_iter().filter(|(app, id)| app.shows(*id) || options & ON_SCREEN_ONLY == 0);
-    let infos = listed.map(|(app, id)| window_info(app, id, mac.screen_recording)).collect();
+    if mac.window_list_fails {
+        return 0;
+    }
+    let mut listed = mac.surfaces();
+    match options & ON_SCREEN_ONLY {
+        // Only the list of what is on screen is promised to run from front to back.
+        0 => listed.reverse(),
+        _ => listed.retain(|(app, id)| app.shows(*id)),
+    }
+    let infos = listed.into_iter().map(|(app, id)| window_info(app, id, mac.screen_recording)).collect();
     mac.heap.create(Value::List(infos))
 }
 
@@ -107,7 +119,8 @@ extern "C" fn CGSessionCopyCurrentDictionary() -> Ref {
 
 #[unsafe(no_mangle)]
 extern "C" fn CGPreflightScreenCaptureAccess() -> bool {
-    mac().screen_recording
+    let mac = &mut *mac();
+    *mac.preflighted.get_or_insert(mac.screen_recording)
 }
 
 #[unsafe(no_mangle)]
@@ -115,24 +128,4 @@ extern "C" fn CGRequestScreenCaptureAccess() -> bool {
     let mut mac = mac();
     mac.seen.prompts.push("Screen Recording".into());
     mac.screen_recording
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn IOPMAssertionCreateWithName(kind: Ref, level: u32, _: Ref, id: &mut u32) -> i32 {
-    let mut mac = mac();
-    if (mac.heap.text(kind).as_str(), level) != ("PreventUserIdleDisplaySleep", 255) {
-        return -1;
-    }
-    mac.seen.power_assertions += 1;
-    *id = 1;
-    0
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn IOPMAssertionRelease(_: u32) -> i32 {
-    let mut mac = mac();
-    let remaining = mac.seen.power_assertions.checked_sub(1);
-    mac.seen.power_assertions =
-        remaining.unwrap_or_else(|| mac.heap.fault("a power assertion was released twice"));
-    0
 }

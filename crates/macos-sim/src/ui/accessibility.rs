@@ -1,7 +1,7 @@
 //! An app's side of the accessibility protocol.
 
 use super::{Id, Message, ROOT, Ui};
-use crate::value::Value;
+use crate::value::{Token, Value};
 
 impl Ui {
     pub(crate) fn attribute(&self, id: Id, name: &str) -> Option<Value> {
@@ -57,7 +57,7 @@ impl Ui {
     fn with_unloaded_rows(&self, table: Id, loaded: Value) -> Value {
         let Value::List(mut rows) = loaded else { return loaded };
         let unloaded = (rows.len()..self[table].number("rows") as usize).map(|row| usize::MAX - row);
-        rows.extend(unloaded.map(|view| Value::Element(crate::value::Token { view, ..self.token(table) })));
+        rows.extend(unloaded.map(|view| Value::Element(Token { view, ..self.token(table) })));
         Value::List(rows)
     }
 
@@ -98,7 +98,7 @@ impl Ui {
             }
             "AXSelected" => view.role == "AXRow",
             "AXPosition" | "AXSize" | "AXMinimized" | "AXMain" => view.role == "AXWindow",
-            "AXManualAccessibility" => id == ROOT && self.program.woken_by == name,
+            "AXManualAccessibility" => id == ROOT && self.woken_by == name,
             "AXEnhancedUserInterface" | "AXFrontmost" => id == ROOT,
             _ => false,
         }
@@ -110,8 +110,8 @@ impl Ui {
             ("AXMain", Value::Flag(true)) => self.raise(id),
             ("AXMinimized", value) => self.set(id, "AXMinimized", value),
             ("AXSelected", Value::Flag(selected)) => self.select(id, selected),
-            (switch, Value::Flag(on)) if switch == self.program.woken_by => {
-                self.set(ROOT, self.program.woken_by, on);
+            (switch, Value::Flag(on)) if switch == self.woken_by => {
+                self.set(ROOT, self.woken_by, on);
                 self.tell(Message::Woken);
             }
             // The window would start to animate, and stop short.

@@ -79,7 +79,7 @@ impl Ui {
     }
 
     /// Does nothing, and says nothing, if the control is disabled.
-    pub(super) fn press(&mut self, id: Id) {
+    pub(crate) fn press(&mut self, id: Id) {
         if !self.is_enabled(id) {
             return;
         }
@@ -188,7 +188,11 @@ impl Ui {
         self.edit(id).selection = 0..self.units(id).len();
     }
 
-    pub(super) fn insert(&mut self, id: Id, new: &[u16]) {
+    pub(crate) fn paste(&mut self) {
+        self.pasting_into = self.focused().filter(|&id| self[id].is_text());
+    }
+
+    pub(crate) fn insert(&mut self, id: Id, new: &[u16]) {
         let (old, selection) = (self.units(id), &self[id].selection);
         let (start, end) = (selection.start.min(old.len()), selection.end.min(old.len()));
         self.set(id, "AXValue", Value::Text([&old[..start], new, &old[end..]].concat()));

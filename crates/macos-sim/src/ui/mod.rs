@@ -11,12 +11,8 @@ use std::time::Duration;
 pub(crate) use controls::Stroke;
 pub(crate) use view::*;
 
-use crate::apps::Program;
 use crate::value::{Frame, Pid, Token, Value};
-
-pub(crate) type Id = usize;
-/// The application element.
-pub(crate) const ROOT: Id = 0;
+pub(crate) use crate::value::{Id, ROOT};
 
 /// What an app's own code is told.
 pub(crate) enum Message {
@@ -48,12 +44,15 @@ pub(crate) enum Message {
 
 pub(crate) struct Ui {
     pub(crate) pid: Pid,
-    program: &'static Program,
+    react: fn(&mut Ui, Message),
+    /// The attribute that makes it build its web tree.
+    woken_by: &'static str,
     views: BTreeMap<Id, View>,
     next: Id,
     open_menu: Option<Id>,
     pub(crate) is_front: bool,
     pub(crate) has_quit: bool,
+    pub(crate) pasting_into: Option<Id>,
     pub(crate) notifications: Vec<&'static str>,
     pub(crate) timers: Vec<(Duration, &'static str)>,
     pub(crate) handled: Vec<String>,
@@ -68,11 +67,13 @@ impl Index<Id> for Ui {
 }
 
 impl Ui {
-    pub(crate) fn new(program: &'static Program) -> Self {
+    pub(crate) fn new(pid: Pid, name: &str, woken_by: &'static str, react: fn(&mut Ui, Message)) -> Self {
         Self {
-            pid: program.pid(),
-            program,
-            views: [(ROOT, titled("AXApplication", program.name))].into(),
+            pid,
+            react,
+            woken_by,
+            pasting_into: None,
+            views: [(ROOT, titled("AXApplication", name))].into(),
             next: ROOT + 1,
             open_menu: None,
             is_front: false,
@@ -87,7 +88,7 @@ impl Ui {
         if let Message::Pressed(tag, _) | Message::Submitted(tag, _) = message {
             self.handled.push(tag.into());
         }
-        (self.program.react)(self, message);
+        (self.react)(self, message);
     }
 
     pub(crate) fn views(&self) -> impl Iterator<Item = (Id, &View)> {
@@ -164,6 +165,10 @@ impl Ui {
     /// The nearest view with this role, at or above `id`.
     pub(crate) fn enclosing(&self, id: Id, role: &str) -> Option<Id> {
         self.lineage(id).find(|&id| self[id].role == role)
+    }
+
+    pub(crate) fn nearest_tag(&self, id: Id) -> &'static str {
+        self.lineage(id).map(|id| self[id].tag).find(|tag| !tag.is_empty()).unwrap_or_default()
     }
 
     /// In screen points. A closed menu and its items have none.

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Id;
-use crate::value::{Frame, Pid, Value};
+use crate::value::{Frame, Id, Pid, Value};
 
 #[derive(Default)]
 pub(crate) struct View {
@@ -75,7 +74,7 @@ impl View {
     /// The window server's level for a surface.
     pub(crate) fn layer(&self) -> i32 {
         match self.role {
-            "AXWindow" => 0,
+            "AXWindow" if !self.is("above menu bar") => 0,
             "AXList" => 20,
             "AXMenuBar" => 25,
             _ => 101,

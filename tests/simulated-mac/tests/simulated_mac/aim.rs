@@ -1,7 +1,7 @@
 //! Input goes where it was meant to, or nowhere, and the result says which.
 
 use serde_json::{Value, json};
-use simulated_mac::{Happening, Mac, PASSWORD};
+use simulated_mac::{Happening, Mac};
 
 use crate::{assert_has, open_settings, ref_of};
 
@@ -76,21 +76,6 @@ fn a_doubtful_target_is_refused_and_no_other_stands_in() {
     let drag = json!({"from": {"element": "Stamp"}, "to": {"ref": seven}});
     assert_has(&agent.error("drag_and_traverse", drag), &["is not in TextEdit"]);
     assert_eq!(agent.finish().events_posted, 0);
-}
-
-#[test]
-fn a_concealed_password_is_pasted_into_a_password_field_alone() {
-    let mac = Mac::new();
-    let agent = mac.connect();
-    open_settings(&agent);
-    let flavors = [("public.utf8-plain-text", PASSWORD), ("org.nspasteboard.ConcealedType", "")];
-    mac.apply(Happening::Copy(vec![flavors.map(|(kind, text)| (kind.into(), text.into())).into()]));
-    for key in ["cmd+v", "cmd+09"] {
-        let paste = json!({"element": "Author:", "role": "TextField", "keyName": key});
-        assert_has(&agent.error("press_key_and_traverse", paste), &["refused", "holds a password"]);
-    }
-    agent.ok("press_key_and_traverse", json!({"element": "Passphrase", "keyName": "cmd+v"}));
-    agent.finish();
 }
 
 #[test]

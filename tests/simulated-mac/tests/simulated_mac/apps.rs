@@ -78,3 +78,14 @@ fn a_catalyst_apps_thin_tree_is_read_as_far_as_it_goes() {
     assert_has(&tree, &["\"Buy stamps\"", "\"Urgent\" checked", "[Button] \"Done\"", "could not be read"]);
     agent.finish();
 }
+
+#[test]
+fn an_app_without_accessibility_is_worked_by_coordinates() {
+    let mac = Mac::new();
+    mac.at_boot(&[Happening::Open("Calculator".into()), Happening::LacksAccessibility("Calculator".into())]);
+    let agent = mac.connect();
+    assert_has(&agent.ok("refresh_traversal", json!({"app": "Calculator"})), &["has no tree"]);
+    assert!(!agent.ok("capture_screenshot", json!({})).contains("blanked"));
+    agent.ok("click_and_traverse", json!({"x": 1210, "y": 160}));
+    assert_eq!(agent.finish().values["Calculator/display"], "7");
+}

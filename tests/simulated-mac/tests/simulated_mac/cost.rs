@@ -21,6 +21,8 @@ fn snapshot(mac: &Mac, agent: &Agent, app: &str) -> (Report, f64) {
 fn a_snapshot_costs_at_most_1_3_messages_an_element_after_the_first() {
     let mac = Mac::new().polling_every(Duration::from_secs(3600));
     let agent = mac.connect();
+    // The first check of the grant sends messages of its own.
+    agent.ok("check_permissions", json!({}));
     for app in ["Calculator", "Switchboard", "Ledger", "TextEdit", "Chat"] {
         mac.apply(Happening::Open(app.into()));
         let (_, first) = snapshot(&mac, &agent, app);

@@ -1,7 +1,7 @@
 //! Apps and users that misbehave.
 
 use serde_json::json;
-use simulated_mac::{Happening, Layout, Mac, pid_of};
+use simulated_mac::{Change, Cue, Happening, Layout, Mac, pid_of};
 
 use crate::{assert_has, open_settings, ref_of};
 
@@ -111,7 +111,7 @@ fn the_users_key_stops_long_typing() {
     let mac = Mac::new();
     let agent = mac.connect();
     agent.open("Chat");
-    mac.apply(Happening::UserPressesAfter(3));
+    mac.apply(Happening::After(3, Cue::KeyPosted, vec![Happening::UserPresses]));
     let result = agent.error("type_and_traverse", json!({"element": "Message", "text": "x".repeat(2000)}));
     assert_has(&result, &["typed 60 of 2000", "the user"]);
     assert_eq!(mac.value("Chat/composer").len(), 60);
@@ -159,7 +159,7 @@ fn a_ref_does_not_outlive_its_app() {
     assert_has(&agent.error("click_and_traverse", json!({"ref": seven})), &["quit"]);
     // The new process has the same pid, and even the same elements.
     agent.open("Calculator");
-    agent.error("click_and_traverse", json!({"ref": seven}));
+    assert_has(&agent.error("click_and_traverse", json!({"ref": seven})), &["no longer exists"]);
     assert_eq!(mac.value("Calculator/display"), "0");
     agent.finish();
 }
@@ -176,9 +176,11 @@ fn a_terminal_and_the_agents_own_host_are_protected() {
     assert_has(&agent.error("type_and_traverse", json!({"app": "Teletype", "text": "ls"})), &["protected"]);
 
     agent.open("Calculator");
-    agent.error("click_and_traverse", json!({"x": 1200, "y": 700}));
+    assert_has(&agent.error("click_and_traverse", json!({"x": 1200, "y": 700})), &["covered by Teletype"]);
     agent.client.notify("deskhand/launcher", json!({"pid": pid_of("Calculator")}));
-    rig::wait_until("the host is protected", || agent.call("refresh_traversal", json!({})).is_error);
+    rig::wait_until("the host is protected", || {
+        agent.call("refresh_traversal", json!({})).text.contains("hosts this agent")
+    });
     assert_eq!(agent.finish().events_posted, 0);
 }
 
@@ -188,7 +190,7 @@ fn text_that_becomes_a_password_is_not_asked_for_again() {
     let agent = mac.connect();
     agent.open("TextEdit");
     agent.ok("type_and_traverse", json!({"text": "hunter2"}));
-    mac.apply(Happening::Conceal("TextEdit".into(), "body".into()));
+    mac.apply(Happening::View("TextEdit/body".into(), Change::IntoPassword));
     assert!(!agent.ok("refresh_traversal", json!({})).contains("hunter2"));
     assert_eq!(agent.finish().faults, [""; 0]);
 }

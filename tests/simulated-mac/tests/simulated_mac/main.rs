@@ -3,11 +3,18 @@
 mod aim;
 mod apps;
 mod backend;
+mod clipboard;
 mod commands;
 mod cost;
+mod drags;
 mod faults;
+mod launch;
+mod meanwhile;
 mod permissions;
+mod screenshots;
 mod tools;
+
+use simulated_mac::{Change, Happening};
 
 /// Asserts that a result holds each of these pieces.
 #[track_caller]
@@ -30,4 +37,9 @@ fn ref_of(text: &str, piece: &str) -> String {
 fn open_settings(agent: &simulated_mac::Agent) -> String {
     agent.open("TextEdit");
     agent.ok("menu_and_traverse", serde_json::json!({"path": ["TextEdit", "Settings"]}))
+}
+
+/// A change to the workbench's view with this tag.
+fn on_bench(tag: &str, change: Change) -> Happening {
+    Happening::View(format!("Workbench/{tag}"), change)
 }
