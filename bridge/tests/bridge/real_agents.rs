@@ -97,7 +97,10 @@ fn a_session_whose_own_process_is_frozen_or_killed_is_repaired() {
     let model = Model::start();
     let scene = claude(configured("[timeouts.tools]\nBash = 5"), &model, "allow");
     let session_process = || {
-        let is_it = |it: &process::Process| it.command.split(' ').next().unwrap().ends_with("/claude");
+        // The agent also runs `claude auth status` now and then.
+        let is_it = |it: &process::Process| {
+            it.command.split(' ').next().unwrap().ends_with("/claude") && it.command.contains("stream-json")
+        };
         scene.home.processes().into_iter().find(is_it).unwrap().pid
     };
     assert_eq!(scene.prompt(&scene.session, "The word is heliotrope.").stop_reason(), "end_turn");
