@@ -12,14 +12,13 @@ use crate::apps::{self, Catalog};
 use crate::atspi::{App, Registry};
 use crate::environment::Environment;
 use crate::lazy::Lazy;
+use crate::trust::Session;
 use crate::x11::{Devices, Server, Window, clipboard};
 use crate::{dbus, services};
 
 /// An X11 desktop and its accessibility bus. Nothing connects until it is first needed.
 pub struct LinuxBackend {
-    pub(crate) environment: Arc<Environment>,
-    pub(crate) server: Arc<Lazy<Server>>,
-    pub(crate) registry: Arc<Lazy<Registry>>,
+    session: Session,
     devices: Lazy<Devices>,
     copies: Lazy<clipboard::Copies>,
     catalog: Catalog,
@@ -37,13 +36,15 @@ impl LinuxBackend {
     pub fn with_environment(variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         let environment = Arc::new(Environment::new(variables));
         Self {
-            server: Arc::new(Lazy::new(&environment)),
-            registry: Arc::new(Lazy::new(&environment)),
             devices: Lazy::new(&environment),
             copies: Lazy::new(&environment),
             catalog: Catalog::new(&environment),
             awake: Mutex::new(None),
-            environment,
+            session: Session {
+                server: Arc::new(Lazy::new(&environment)),
+                registry: Arc::new(Lazy::new(&environment)),
+                environment,
+            },
         }
     }
 }
@@ -60,7 +61,7 @@ impl Backend for LinuxBackend {
     }
 
     fn trust(&self) -> &dyn Trust {
-        self
+        &self.session
     }
 
     fn input(&self) -> &dyn InputDevice {
@@ -68,8 +69,8 @@ impl Backend for LinuxBackend {
     }
 
     fn apps(&self) -> Result<Vec<RunningApp>> {
-        let windows = self.server.with(Server::windows)?;
-        let members = self.registry.with(Registry::members)?;
+        let windows = self.session.server.with(Server::windows)?;
+        let members = self.session.registry.with(Registry::members)?;
         Ok(self.catalog.running(&windows, members.iter().map(|member| member.pid)))
     }
 
@@ -85,7 +86,12 @@ impl Backend for LinuxBackend {
     }
 
     fn connect(&self, app: &RunningApp, hints: Hints, _: Instant) -> Result<Box<dyn AppAccess>> {
-        Ok(Box::new(App::new(app.clone(), hints, Arc::clone(&self.registry), Arc::clone(&self.server))))
+        Ok(Box::new(App::new(
+            app.clone(),
+            hints,
+            Arc::clone(&self.session.registry),
+            Arc::clone(&self.session.server),
+        )))
     }
 
     fn installed(&self, identifier: &str) -> Result<Option<InstalledApp>> {
@@ -93,27 +99,27 @@ impl Backend for LinuxBackend {
     }
 
     fn launch(&self, app: &InstalledApp, document: Option<&str>) -> Result<()> {
-        apps::launch(&self.catalog.entry(app)?, document, &self.environment)
+        apps::launch(&self.catalog.entry(app)?, document, &self.session.environment)
     }
 
     fn activate(&self, pid: Pid) -> Result<()> {
-        self.server.with(|server| server.activate(pid))
+        self.session.server.with(|server| server.activate(pid))
     }
 
     fn front_app(&self) -> Result<Option<Pid>> {
-        self.server.with(Server::front_app)
+        self.session.server.with(Server::front_app)
     }
 
     fn owner_at(&self, point: Point) -> Result<Option<Pid>> {
-        self.server.with(|server| server.owner_at(point))
+        self.session.server.with(|server| server.owner_at(point))
     }
 
     fn displays(&self) -> Result<Vec<Display>> {
-        self.server.with(Server::displays)
+        self.session.server.with(Server::displays)
     }
 
     fn windows(&self) -> Result<Vec<ScreenWindow>> {
-        Ok(self.server.with(Server::windows)?.into_iter().map(Window::into).collect())
+        Ok(self.session.server.with(Server::windows)?.into_iter().map(Window::into).collect())
     }
 
     fn capture(&self, subject: &Subject, _: Instant) -> Result<Image> {
@@ -121,27 +127,30 @@ impl Backend for LinuxBackend {
             Subject::Window(window) => window.frame,
             Subject::Area(area) => *area,
         };
-        self.server.with(|server| server.capture(area))
+        self.session.server.with(|server| server.capture(area))
     }
 
     fn screen_locked(&self) -> bool {
-        services::screen_locked(&self.environment)
+        self.session.server.with(Server::is_locked) == Ok(true)
+            || services::screen_locked(&self.session.environment)
     }
 
     fn keep_awake(&self, awake: bool) {
         let mut held = self.awake.lock();
         // The X server counts suspensions, so it hears only of changes.
-        if held.is_some() != awake && self.server.with(|server| server.suspend_screen_saver(awake)).is_ok() {
-            *held = awake.then(|| services::inhibit_idling(&self.environment).ok());
+        if held.is_some() != awake {
+            // A display that has gone holds no suspension, and the session's promise must still end.
+            let _ = self.session.server.with(|server| server.suspend_screen_saver(awake));
+            *held = awake.then(|| services::inhibit_idling(&self.session.environment).ok());
         }
     }
 
     fn clipboard(&self, deadline: Instant) -> Result<Clipboard> {
-        Ok(clipboard::read(&self.environment, deadline)?)
+        Ok(clipboard::read(&self.session.environment, deadline)?)
     }
 
     fn set_clipboard(&self, content: &Clipboard) -> Result<()> {
-        Ok(clipboard::offer(&self.environment, content)?)
+        Ok(clipboard::offer(&self.session.environment, content)?)
     }
 
     fn clipboard_version(&self) -> Result<u64> {

@@ -1,13 +1,26 @@
 //! Linux has no grants to go stale: what can be missing is the display or the accessibility bus.
 
+use std::sync::Arc;
+
 use desktop::backend::{Error, Finding, Grant, Probe, Result, Trust};
 
-use crate::{LinuxBackend, services};
+use crate::atspi::Registry;
+use crate::environment::Environment;
+use crate::lazy::Lazy;
+use crate::services;
+use crate::x11::Server;
 
 const WAYLAND: &str = "this is a Wayland session, where input, screenshots and window positions reach only \
     apps that run under Xwayland; log in to an X11 session for the rest";
 
-impl Trust for LinuxBackend {
+/// What the back end needs of the desktop session.
+pub(crate) struct Session {
+    pub environment: Arc<Environment>,
+    pub server: Arc<Lazy<Server>>,
+    pub registry: Arc<Lazy<Registry>>,
+}
+
+impl Trust for Session {
     fn environment(&self) -> Vec<Finding> {
         let required = |subject, outcome: Result<()>| Finding {
             subject,

@@ -98,7 +98,11 @@ impl Tree {
         let mut script = Script { connection, calls: Vec::new() };
         self.run(deadline, self.write(&mut script, object, action))?;
         script.calls.iter().try_for_each(Reply::queued)?;
-        connection.flush(deadline)?;
+        match connection.flush(deadline) {
+            // Part of a long text may have gone, and what the bus has yet to take goes later.
+            Ok(()) | Err(Error::NoAnswer) => {}
+            failed => return failed,
+        }
         connection.run(deadline.min(Instant::now() + REPLY_GRACE), dbus::all(script.calls));
         Ok(())
     }

@@ -2,22 +2,19 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use desktop::backend::{
-    Abilities, Action, AppAccess, Entry, Error, Handle, Hints, Node, Rect, Result, Roots, RunningApp, Scope,
+    Abilities, Action, AppAccess, Entry, Error, Handle, Hints, Node, Result, Roots, RunningApp, Scope,
 };
 
-use super::object::{Element, Object};
-use super::protocol::ACCESSIBLE;
-use super::quirks::Coordinates;
-use super::read::Reader;
+use super::object::Element;
+use super::reader::Reader;
 use super::registry::Registry;
-use super::tree::{Tree, unless_gone};
+use super::tree::Tree;
 use crate::apps::is_alive;
-use crate::dbus::{all, try_all};
+use crate::dbus::all;
+use crate::heap;
 use crate::lazy::Lazy;
-use crate::x11::{Server, Window};
+use crate::x11::Server;
 
-/// The most by which a toolkit and the window manager disagree about a window, over all four edges.
-const FRAME_TOLERANCE: u32 = 120;
 /// Enough to keep an app busy. Each read in progress takes some 5 KB, which the heap would keep.
 const READS_AT_ONCE: usize = 256;
 
@@ -28,14 +25,6 @@ pub(crate) struct App {
     registry: Arc<Lazy<Registry>>,
     server: Arc<Lazy<Server>>,
     tree: Option<Tree>,
-}
-
-/// A top-level object, as its toolkit describes it.
-struct TopLevel {
-    object: Object,
-    title: String,
-    extents: Option<Rect>,
-    shown: bool,
 }
 
 impl App {
@@ -105,6 +94,7 @@ impl AppAccess for App {
                 nodes
             }))
         });
+        heap::note_job(handles.len());
         nodes.unwrap_or_else(|error| vec![Err(error); handles.len()])
     }
 
@@ -145,87 +135,5 @@ impl AppAccess for App {
                 }
             }
         })
-    }
-}
-
-impl Tree {
-    async fn top_levels(&self) -> Result<Vec<TopLevel>> {
-        let objects: Vec<_> =
-            self.every_child(&self.root).await?.into_iter().filter_map(Object::existing).collect();
-        if self.quirks.sleeps
-            && objects.iter().any(|object| !self.memory.borrow().windows.contains_key(object))
-        {
-            let pokes = [&self.root].into_iter().chain(&objects).flat_map(|object| {
-                ["GetAttributes", "GetRelationSet"]
-                    .map(|method| self.call::<()>(object, ACCESSIBLE, method, &()))
-            });
-            all(pokes).await;
-        }
-        let describe = async |object: Object| {
-            let (state, title, extents) = (self.state(&object), self.name(&object), self.extents(&object));
-            let described = async {
-                let shown = state.await?.contains(self.quirks.shown);
-                Ok(TopLevel { object, title: title.await?, extents: extents.await?, shown })
-            };
-            unless_gone(described.await)
-        };
-        Ok(try_all(objects.into_iter().map(&describe)).await?.into_iter().flatten().collect())
-    }
-
-    /// Nothing links an object to its X11 window, so they are paired by title and then by place.
-    fn pair(&self, top_levels: Vec<TopLevel>, windows: &[Window]) -> Roots {
-        let mut candidates: Vec<_> = (top_levels.iter())
-            .flat_map(|top| {
-                windows.iter().filter_map(move |window| Some((self.mismatch(top, window)?, top, window)))
-            })
-            .collect();
-        candidates.sort_by_key(|&(mismatch, ..)| mismatch);
-        let mut pairs: Vec<(&TopLevel, &Window)> = Vec::new();
-        for (_, top, window) in candidates {
-            if pairs.iter().all(|(one, other)| one.object != top.object && other.id != window.id) {
-                pairs.push((top, window));
-            }
-        }
-
-        let mut memory = self.memory.borrow_mut();
-        memory.windows = top_levels.iter().map(|top| (top.object.clone(), None)).collect();
-        memory.windows.extend(pairs.iter().map(|(top, window)| (top.object.clone(), Some(window.id))));
-        let scale = |(top, window): &(&TopLevel, &Window)| {
-            top.extents.map(|extents| (window.content().width + extents.width / 2) / extents.width)
-        };
-        memory.scale = pairs.iter().filter_map(scale).min().filter(|&scale| scale > 1);
-
-        let mut roots = Roots::default();
-        for window in windows {
-            let handle = match pairs.iter().find(|(_, paired)| paired.id == window.id) {
-                Some((top, _)) => top.object.clone().into(),
-                None if self.quirks.blind_file_dialogs && window.file_chooser => {
-                    Handle::new(Element::Blind(window.id))
-                }
-                None => continue,
-            };
-            if !window.popup && (window.active || roots.focused_window.is_none()) {
-                roots.focused_window = Some(handle.clone());
-            }
-            roots.surfaces.push(handle);
-        }
-        // Chromium says that the nameless frames which it keeps in reserve are showing.
-        let is_real = |top: &TopLevel| top.shown && (windows.is_empty() || !top.title.is_empty());
-        let unpaired = top_levels.iter().filter(|top| is_real(top) && memory.windows[&top.object].is_none());
-        roots.surfaces.extend(unpaired.map(|top| Handle::from(top.object.clone())));
-        roots
-    }
-
-    /// `None` if the two cannot be the same window.
-    fn mismatch(&self, top: &TopLevel, window: &Window) -> Option<(bool, u32)> {
-        let same_title = !top.title.is_empty() && top.title == window.title;
-        let scale = self.memory.borrow().scale.unwrap_or(1);
-        let distance = top.extents.map_or(u32::MAX, |own| {
-            let apart = |own: i32, real: i32| own.saturating_mul(scale).abs_diff(real);
-            let (real, knows_place) = (window.frame, self.quirks.coordinates != Coordinates::Surface);
-            let place = if knows_place { apart(own.x, real.x) + apart(own.y, real.y) } else { 0 };
-            place + apart(own.width, real.width) + apart(own.height, real.height)
-        });
-        (same_title || top.shown && distance <= FRAME_TOLERANCE).then_some((!same_title, distance))
     }
 }

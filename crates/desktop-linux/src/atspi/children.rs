@@ -8,7 +8,7 @@ use super::geometry::Transform;
 use super::memory::Facts;
 use super::object::Object;
 use super::protocol::{Interfaces, Role, State, TABLE};
-use super::read::Reader;
+use super::reader::Reader;
 use crate::dbus::{Reply, try_all};
 
 /// So many children are listed without a second thought.

@@ -1,43 +1,35 @@
 //! Turns the coordinates that toolkits report into screen coordinates.
 //!
 //! Where they are wrong, they are wrong by the same amount for everything below some object, its
-//! anchor: a GTK 4 window or popover, or LibreOffice's root pane.
+//! anchor: a GTK 4 window or popover, LibreOffice's root pane, or a page in Chromium.
 
 use desktop::backend::{Point, Rect, Result};
 
-use super::memory::MAX_DEPTH;
+use super::memory::{MAX_DEPTH, Placement};
 use super::object::Object;
 use super::protocol::{COMPONENT, Role, SCREEN_COORDINATES};
 use super::quirks::Coordinates;
-use super::read::Reader;
+use super::reader::Reader;
+use super::scale::Scale;
 use super::tree::Tree;
 use crate::x11::{Server, Window};
-
-/// What to add to the coordinates below an anchor.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Placement {
-    /// The origin of this window, wherever it now is.
-    window: Option<u32>,
-    shift: Point,
-}
 
 /// From an app's coordinates to the screen's.
 #[derive(Clone, Copy)]
 pub(super) struct Transform {
-    scale: i32,
+    scale: Scale,
     shift: Point,
 }
 
 impl Transform {
     pub(super) fn to_screen(self, rect: Rect) -> Rect {
-        let [x, y, width, height] =
-            [rect.x, rect.y, rect.width, rect.height].map(|it| it.saturating_mul(self.scale));
+        let Rect { x, y, width, height } = self.scale.apply(rect);
         Rect::new(x.saturating_add(self.shift.x), y.saturating_add(self.shift.y), width, height)
     }
 
     pub(super) fn to_app(self, rect: Rect) -> Rect {
         let (x, y) = (rect.x.saturating_sub(self.shift.x), rect.y.saturating_sub(self.shift.y));
-        Rect::new(x / self.scale, y / self.scale, rect.width / self.scale, rect.height / self.scale)
+        self.scale.inverse().apply(Rect { x, y, ..rect })
     }
 }
 
@@ -64,8 +56,10 @@ impl Tree {
         Ok(hit.await?.existing())
     }
 
-    pub(super) async fn anchor(&self, object: &Object) -> Result<Option<Object>> {
-        if self.quirks.coordinates == Coordinates::Screen {
+    async fn anchor(&self, object: &Object) -> Result<Option<Object>> {
+        let is_unscaled = self.memory.borrow().scale == Scale::ONE;
+        let coordinates = self.quirks.coordinates;
+        if coordinates == Coordinates::Screen || coordinates == Coordinates::PagesInPixels && is_unscaled {
             return Ok(None);
         }
         let mut at = object.clone();
@@ -78,7 +72,7 @@ impl Tree {
                         at = parent;
                         continue;
                     }
-                    (None, None) => (self.quirks.coordinates == Coordinates::Surface).then_some(at),
+                    (None, None) => (coordinates == Coordinates::Surface).then_some(at),
                     (Some(is_anchor), _) => is_anchor.then_some(at),
                 },
             };
@@ -97,7 +91,8 @@ impl Tree {
                     None => None,
                 }
             }
-            (Coordinates::WithoutMenuBar, Role::ROOT_PANE) => Some(true),
+            (Coordinates::WithoutMenuBar, Role::ROOT_PANE)
+            | (Coordinates::PagesInPixels, Role::DOCUMENT_WEB) => Some(true),
             // Real GTK widgets, which name their toolkit, are placed correctly.
             (Coordinates::WithoutMenuBar, _) => self.attributes(object).await?.get("toolkit").map(|_| false),
             _ => None,
@@ -142,7 +137,7 @@ impl Tree {
     }
 
     fn shifted_by(&self, shift: Point) -> Transform {
-        Transform { scale: self.memory.borrow().scale.unwrap_or(1), shift }
+        Transform { scale: self.memory.borrow().scale, shift }
     }
 }
 
@@ -150,6 +145,9 @@ impl Reader<'_> {
     /// An anchor is measured again whenever it is itself read.
     pub(super) async fn transform(&self, object: &Object) -> Result<Transform> {
         let Some(anchor) = self.anchor(object).await? else { return Ok(self.shifted_by(Point::default())) };
+        if self.quirks.coordinates == Coordinates::PagesInPixels {
+            return Ok(Transform { scale: Scale::ONE, shift: Point::default() });
+        }
         let known = self.memory.borrow().placements.get(&anchor).copied().filter(|_| anchor != *object);
         let Placement { window, shift } = match known {
             Some(placement) => placement,

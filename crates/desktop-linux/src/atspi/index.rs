@@ -14,6 +14,7 @@ use super::protocol::{COLLECTION, Interfaces, Role, State};
 use super::tree::{Tree, unless_gone};
 use super::{roles, text};
 use crate::dbus::{Connection, Target, all};
+use crate::heap;
 
 const ROLES_AT_ONCE: usize = 2048;
 
@@ -58,10 +59,13 @@ impl Tree {
 
     /// In the order of the tree. `None` if the app cannot list it.
     pub(super) fn index(&self, deadline: Instant) -> Result<Option<Vec<Entry>>> {
-        let mut items = self.cached(deadline)?;
-        if items.is_empty() || has_gaps(&items) {
-            items = self.run(deadline, self.list_afresh(items))?;
-        }
+        let listed = self.cached(deadline).and_then(|items| match items.is_empty() || has_gaps(&items) {
+            true => self.run(deadline, self.list_afresh(items)),
+            false => Ok(items),
+        });
+        // One that ran out of time was no small one.
+        heap::note_job(listed.as_ref().map_or(usize::MAX, Vec::len));
+        let mut items = listed?;
         items.sort_by_key(|item| item.position);
         let mut families: FxHashMap<&Object, Vec<&Item>> = FxHashMap::default();
         for item in &items {
@@ -98,20 +102,24 @@ impl Tree {
     /// Lists the tree as it is, by names and parents. `cached` supplies what else it knows.
     async fn list_afresh(&self, cached: Vec<Item>) -> Result<Vec<Item>> {
         let request = (MatchRule::default(), vec!["Name", "Parent"]);
-        let listed: Vec<(Object, Properties)> =
+        let mut listed: Vec<(Object, Properties)> =
             self.call(&self.root, COLLECTION, "GetTree", &request).await?;
+        listed.retain(|(object, _)| *object != self.root);
+        // With no items the engine walks.
+        if !listed.iter().all(|(object, _)| self.is_own(object) && object.number().is_some()) {
+            return Ok(Vec::new());
+        }
         let mut cached: FxHashMap<_, _> =
             cached.into_iter().map(|item| (item.object.clone(), item)).collect();
         let objects = listed.iter().map(|(object, _)| object);
         self.learn_roles(objects.filter(|object| !cached.contains_key(object)).collect()).await?;
 
         let mut memory = self.memory.borrow_mut();
-        let mut known = std::mem::take(&mut memory.roles);
+        let known = std::mem::take(&mut memory.roles);
         let item = |((object, Properties { name, parent }), position)| {
             let item = cached.remove(&object).or_else(|| {
-                // The old key is kept: a new one would pin this listing's memory in the heap.
-                let (object, role) = known.remove_entry(&object)?;
-                memory.roles.insert(object.clone(), role);
+                let (&number, &role) = known.get_key_value(&object.number()?)?;
+                memory.roles.insert(number, role);
                 Some(Item { object, role, ..Item::default() })
             });
             Some(Item { name, parent, position, ..item? })
@@ -121,10 +129,11 @@ impl Tree {
 
     /// What is learned is kept, so that a search which runs out of time gets further the next time.
     async fn learn_roles(&self, mut objects: Vec<&Object>) -> Result<()> {
-        objects.retain(|object| !self.memory.borrow().roles.contains_key(object));
+        objects
+            .retain(|object| object.number().is_some_and(|it| !self.memory.borrow().roles.contains_key(&it)));
         for batch in objects.chunks(ROLES_AT_ONCE) {
             for (&object, role) in batch.iter().zip(all(batch.iter().map(|object| self.role(object))).await) {
-                self.memory.borrow_mut().roles.extend(unless_gone(role)?.map(|role| (object.clone(), role)));
+                self.memory.borrow_mut().roles.extend(object.number().zip(unless_gone(role)?));
             }
         }
         Ok(())

@@ -2,14 +2,12 @@
 
 use std::time::Instant;
 
-use desktop::backend::Result;
+use desktop::backend::{Point, Rect};
 use rustc_hash::FxHashMap;
 
-use super::geometry::Placement;
 use super::object::{Cell, Object};
-use super::protocol::{ACCESSIBLE, ACTION, Interfaces, Role};
-use super::sheet::Survey;
-use super::tree::Tree;
+use super::protocol::{Interfaces, Role, State};
+use super::scale::Scale;
 
 /// Nothing says when an object dies. So past this many, several screens' worth, all is forgotten and
 /// learned again.
@@ -20,8 +18,9 @@ pub(super) const MAX_DEPTH: usize = 200;
 #[derive(Default)]
 pub(super) struct Memory {
     pub facts: FxHashMap<Object, Facts>,
-    /// Of the objects in the last index that the app's cache lacked.
-    pub roles: FxHashMap<Object, Role>,
+    /// Of the objects in the last index that the app's cache lacked, by their numbers. Keeping the
+    /// objects would pin the whole listing's memory in the heap.
+    pub roles: FxHashMap<u32, Role>,
     /// Where each object was last listed. Some toolkits declare a parent that does not list it.
     pub parents: FxHashMap<Object, Object>,
     pub anchors: FxHashMap<Object, Option<Object>>,
@@ -31,8 +30,7 @@ pub(super) struct Memory {
     pub surveys: FxHashMap<Object, Survey>,
     /// The app's top-level objects, and the X11 window of each that has one.
     pub windows: FxHashMap<Object, Option<u32>>,
-    /// Screen points to each of the app's own, if it scales its windows.
-    pub scale: Option<i32>,
+    pub scale: Scale,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -44,6 +42,34 @@ pub(super) struct Facts {
     /// This and the next say what the last read found. They only decide what to ask first.
     pub was_shown: bool,
     pub had_few_children: bool,
+}
+
+/// What to add to the coordinates below an anchor.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Placement {
+    /// The origin of this window, wherever it now is.
+    pub window: Option<u32>,
+    pub shift: Point,
+}
+
+/// What the looks since a sheet's layout last changed have found.
+#[derive(Default)]
+pub(super) struct Survey {
+    pub layout: Layout,
+    /// The focused cell, and its state.
+    pub cursor: Option<(Cell, State)>,
+    /// The state and extents of each empty cell but the cursor, by row and column.
+    pub blanks: FxHashMap<(i32, i32), (State, Option<Rect>)>,
+}
+
+/// With the cursor's state, this changes whenever an empty cell moves, or is focused, selected or locked.
+#[derive(Default, PartialEq)]
+pub(super) struct Layout {
+    /// The last row and the last column in view.
+    pub edges: Vec<(Cell, Option<Rect>)>,
+    pub selected: i32,
+    /// The count of selected cells overflows to zero when all are.
+    pub corner: Option<State>,
 }
 
 impl Facts {
@@ -63,46 +89,5 @@ impl Memory {
 
     pub(super) fn adopt(&mut self, parent: &Object, children: &[Object]) {
         self.parents.extend(children.iter().map(|child| (child.clone(), parent.clone())));
-    }
-}
-
-impl Tree {
-    pub(super) async fn facts(&self, object: &Object) -> Result<Facts> {
-        if let Some(&facts) = self.memory.borrow().facts.get(object) {
-            return Ok(facts);
-        }
-        let role = self.role(object);
-        let interfaces = self.call::<Vec<String>>(object, ACCESSIBLE, "GetInterfaces", &());
-        // A page declares as its parent an object that the stack does not list.
-        let page = self.quirks.stale_pages && {
-            let declared = self.declared_parent(object).await?;
-            self.memory.borrow().parents.get(object).is_some_and(|listed| *listed != declared)
-        };
-        let (role, mut interfaces) = (role.await?, Interfaces::named(&interfaces.await?));
-        if self.quirks.menu_button_shells && role == Role::PUSH_BUTTON {
-            interfaces.set(Interfaces::ACTION, self.property::<i32>(object, ACTION, "NActions").await? > 0);
-        }
-        let facts = Facts { role, interfaces, page, ..Facts::default() };
-        self.memory.borrow_mut().facts.insert(object.clone(), facts);
-        Ok(facts)
-    }
-
-    pub(super) fn note(&self, object: &Object, change: impl FnOnce(&mut Facts)) {
-        self.memory.borrow_mut().facts.get_mut(object).map(change);
-    }
-
-    /// `None` for a top-level object.
-    pub(super) async fn parent(&self, object: &Object) -> Result<Option<Object>> {
-        let listed = self.memory.borrow().parents.get(object).cloned();
-        let parent = match listed {
-            Some(parent) => Some(parent),
-            None => self.declared_parent(object).await?.existing(),
-        };
-        Ok(parent.filter(|parent| *parent != self.root))
-    }
-
-    pub(super) async fn parent_role(&self, object: &Object) -> Result<Role> {
-        let Some(parent) = self.parent(object).await? else { return Ok(Role::default()) };
-        Ok(self.facts(&parent).await?.role)
     }
 }

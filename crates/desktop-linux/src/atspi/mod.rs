@@ -3,6 +3,7 @@
 mod act;
 mod app;
 mod children;
+mod facts;
 mod geometry;
 mod index;
 mod memory;
@@ -10,10 +11,13 @@ mod object;
 mod protocol;
 mod quirks;
 mod read;
+mod reader;
 mod registry;
 mod roles;
+mod scale;
 mod sheet;
 mod text;
+mod top_levels;
 mod tree;
 
 pub(crate) use app::App;

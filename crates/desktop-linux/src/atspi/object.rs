@@ -15,6 +15,11 @@ impl Object {
         Target { name: &self.0.0, path: self.0.1.as_str() }
     }
 
+    /// The number that ends the path of each of ATK's objects but the root.
+    pub(super) fn number(&self) -> Option<u32> {
+        self.target().path.rsplit('/').next()?.parse().ok()
+    }
+
     /// `None` for the protocol's null reference.
     pub(super) fn existing(self) -> Option<Self> {
         let Target { name, path } = self.target();

@@ -12,6 +12,8 @@ pub(super) struct Quirks {
     /// The pages of a stack keep their state and their place after it has turned to another.
     pub(super) stale_pages: bool,
     pub(super) coordinates: Coordinates,
+    /// It can scale its windows by any factor, and not just a whole one.
+    pub(super) fractional_scale: bool,
     /// It serves private connections, which are about twice as fast as the bus.
     pub(super) direct: bool,
     /// Its cache lists the whole tree.
@@ -50,6 +52,8 @@ pub(super) enum Coordinates {
     Surface,
     /// What the app draws itself is placed as if the window had no menu bar.
     WithoutMenuBar,
+    /// Pages are measured in pixels, and the rest of the window in scaled points.
+    PagesInPixels,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -76,6 +80,7 @@ const ATK: Quirks = Quirks {
     empty_is_hidden: false,
     stale_pages: false,
     coordinates: Coordinates::Screen,
+    fractional_scale: false,
     direct: true,
     whole_cache: false,
     sleeps: false,
@@ -111,6 +116,7 @@ const GTK_4: Quirks = Quirks {
 };
 
 const QT: Quirks = Quirks {
+    fractional_scale: true,
     empty_is_hidden: true,
     direct: false,
     text_units: TextUnits::Utf16,
@@ -121,6 +127,8 @@ const QT: Quirks = Quirks {
 };
 
 const CHROMIUM: Quirks = Quirks {
+    coordinates: Coordinates::PagesInPixels,
+    fractional_scale: true,
     whole_cache: true,
     sleeps: true,
     text_in_leaves: true,

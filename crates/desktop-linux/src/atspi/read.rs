@@ -1,41 +1,18 @@
 //! Reads one element. Many such reads run side by side and share their round trips.
 
-use std::cell::RefCell;
-use std::ops::Deref;
-
 use desktop::backend::{Error, Handle, Node, Placement, Point, Result, Scope, States};
-use rustc_hash::FxHashMap;
 
 use super::children::Container;
 use super::memory::Facts;
 use super::object::{Element, Object};
 use super::protocol::{COMPONENT, Interfaces, Role, SCREEN_COORDINATES, State};
 use super::quirks::Coordinates;
-use super::tree::Tree;
+use super::reader::Reader;
 use super::{roles, text};
 use crate::dbus::join;
 use crate::x11::Window;
 
-/// One call of `AppAccess::read`.
-pub(super) struct Reader<'a> {
-    tree: &'a Tree,
-    pub scope: Scope,
-    pub origins: RefCell<FxHashMap<u32, Point>>,
-}
-
-impl Deref for Reader<'_> {
-    type Target = Tree;
-
-    fn deref(&self) -> &Tree {
-        self.tree
-    }
-}
-
-impl<'a> Reader<'a> {
-    pub(super) fn new(tree: &'a Tree, scope: Scope) -> Self {
-        Self { tree, scope, origins: RefCell::default() }
-    }
-
+impl Reader<'_> {
     pub(super) async fn node(&self, handle: &Handle) -> Result<Node> {
         match Element::of(handle)? {
             Element::Object(object) => self.object(object).await,

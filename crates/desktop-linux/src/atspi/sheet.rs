@@ -7,11 +7,11 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use desktop::backend::{Error, Handle, Node, Point, Rect, Result, Scope, States};
-use rustc_hash::FxHashMap;
 
+use super::memory::{Layout, Survey};
 use super::object::{Cell, Element, Object};
 use super::protocol::{SELECTION, State, TABLE};
-use super::read::Reader;
+use super::reader::Reader;
 use super::tree::Tree;
 use crate::dbus::{Reply, join, try_all};
 
@@ -21,26 +21,6 @@ const MAX_SPAN: i32 = 150;
 const STRIDE: usize = 6;
 /// How long the app keeps the object that it made for a cell.
 const LEASE: Duration = Duration::from_secs(15);
-
-/// What the looks since a sheet's layout last changed have found.
-#[derive(Default)]
-pub(super) struct Survey {
-    layout: Layout,
-    /// The focused cell, and its state.
-    cursor: Option<(Cell, State)>,
-    /// The state and extents of each empty cell but the cursor, by row and column.
-    blanks: FxHashMap<(i32, i32), (State, Option<Rect>)>,
-}
-
-/// With the cursor's state, this changes whenever an empty cell moves, or is focused, selected or locked.
-#[derive(Default, PartialEq)]
-struct Layout {
-    /// The last row and the last column in view.
-    edges: Vec<(Cell, Option<Rect>)>,
-    selected: i32,
-    /// The count of selected cells overflows to zero when all are.
-    corner: Option<State>,
-}
 
 impl Tree {
     /// Making a cell's object costs more than reading it, so the last one is tried first.

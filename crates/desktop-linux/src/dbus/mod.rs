@@ -6,10 +6,10 @@
 
 mod call;
 mod socket;
+mod tasks;
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::mem::replace;
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 use std::time::Instant;
@@ -19,7 +19,8 @@ use rustc_hash::FxHashMap;
 use zbus::Message;
 
 pub(crate) use call::{DAEMON, Reply, Target};
-pub(crate) use socket::Socket;
+use socket::Socket;
+pub(crate) use tasks::{all, join, try_all};
 
 use crate::environment::Environment;
 
@@ -136,49 +137,4 @@ pub(crate) fn run<T>(connections: &[&Connection], deadline: Instant, task: impl 
             }
         }
     }
-}
-
-/// Advances the tasks side by side, so that their calls share round trips.
-pub(crate) async fn all<F: Future>(tasks: impl IntoIterator<Item = F>) -> Vec<F::Output> {
-    let mut tasks: Vec<_> = tasks.into_iter().map(|task| (Box::pin(task), None)).collect();
-    std::future::poll_fn(|context| {
-        for (task, output) in tasks.iter_mut().filter(|(_, output)| output.is_none()) {
-            if let Poll::Ready(ready) = task.as_mut().poll(context) {
-                *output = Some(ready);
-            }
-        }
-        if tasks.iter().all(|(_, output)| output.is_some()) { Poll::Ready(()) } else { Poll::Pending }
-    })
-    .await;
-    tasks.into_iter().filter_map(|(_, output)| output).collect()
-}
-
-/// Like `all`, failing with the first failure.
-pub(crate) async fn try_all<T, F>(tasks: impl IntoIterator<Item = F>) -> Result<Vec<T>>
-where
-    F: Future<Output = Result<T>>,
-{
-    all(tasks).await.into_iter().collect()
-}
-
-/// Like `all`, for two tasks of different kinds.
-pub(crate) async fn join<A: Future, B: Future>(one: A, other: B) -> (A::Output, B::Output) {
-    let (mut one, mut other) = (pin!(one), pin!(other));
-    let (mut first, mut second) = (Poll::Pending, Poll::Pending);
-    std::future::poll_fn(|context| {
-        if first.is_pending() {
-            first = one.as_mut().poll(context);
-        }
-        if second.is_pending() {
-            second = other.as_mut().poll(context);
-        }
-        match (replace(&mut first, Poll::Pending), replace(&mut second, Poll::Pending)) {
-            (Poll::Ready(first), Poll::Ready(second)) => Poll::Ready((first, second)),
-            unfinished => {
-                (first, second) = unfinished;
-                Poll::Pending
-            }
-        }
-    })
-    .await
 }

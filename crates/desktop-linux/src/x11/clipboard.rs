@@ -8,8 +8,8 @@ use x11rb::connection::{Connection, RequestConnection};
 use x11rb::protocol::Event;
 use x11rb::protocol::xfixes::{ConnectionExt as _, SelectionEventMask};
 use x11rb::protocol::xproto::{
-    Atom, AtomEnum, ConnectionExt as _, CreateWindowAux, EventMask, PropMode, Property,
-    SELECTION_NOTIFY_EVENT, SelectionNotifyEvent, SelectionRequestEvent, WindowClass,
+    Atom, AtomEnum, ConnectionExt as _, EventMask, PropMode, Property, SELECTION_NOTIFY_EVENT,
+    SelectionNotifyEvent, SelectionRequestEvent,
 };
 use x11rb::wrapper::ConnectionExt as _;
 use x11rb::{CURRENT_TIME, NONE};
@@ -27,14 +27,13 @@ const COMMANDS: [&str; 7] =
 /// For all flavors together. An image comes in a dozen formats, each converted on demand.
 const MAX_BYTES: usize = 64 << 20;
 
-/// A window for one transfer or one spell as owner, on a connection that ends with it.
+/// One transfer or one spell as owner, on a connection that ends with it.
 struct Party {
     server: Server,
-    window: u32,
 }
 
 pub(crate) fn read(environment: &Environment, deadline: Instant) -> Attempt<Clipboard> {
-    let party = Party::connect(environment)?;
+    let party = Party { server: Server::connect(environment)? };
     let mut offered = party.flavors(deadline)?;
     offered.sort_by_key(|(name, _)| TEXT_FLAVORS.iter().position(|text| text == name).unwrap_or(usize::MAX));
     let concealed = offered.iter().any(|(name, _)| name == SECRET_FLAVOR);
@@ -51,7 +50,7 @@ pub(crate) fn read(environment: &Environment, deadline: Instant) -> Attempt<Clip
 
 /// Serves the content from a thread, which ends when someone else copies.
 pub(crate) fn offer(environment: &Environment, content: &Clipboard) -> Attempt<()> {
-    let party = Party::connect(environment)?;
+    let party = Party { server: Server::connect(environment)? };
     let Server { connection, atoms, .. } = &party.server;
     let mut named: Vec<(&str, &[u8])> =
         content.flavors.iter().map(|(name, bytes)| (&**name, &**bytes)).collect();
@@ -63,7 +62,7 @@ pub(crate) fn offer(environment: &Environment, content: &Clipboard) -> Attempt<(
     for (name, bytes) in named {
         flavors.push((connection.intern_atom(false, name.as_bytes())?.reply()?.atom, bytes.to_vec()));
     }
-    let owner = if flavors.is_empty() { NONE } else { party.window };
+    let owner = if flavors.is_empty() { NONE } else { party.server.window };
     connection.set_selection_owner(owner, atoms.CLIPBOARD, CURRENT_TIME)?.check()?;
     if owner != NONE {
         let thread =
@@ -71,29 +70,6 @@ pub(crate) fn offer(environment: &Environment, content: &Clipboard) -> Attempt<(
         thread.map_err(|error| Error::Failed(format!("cannot serve the clipboard: {error}")))?;
     }
     Ok(())
-}
-
-impl Connect for Party {
-    fn connect(environment: &Environment) -> Attempt<Self> {
-        let server = Server::connect(environment)?;
-        let (connection, events) =
-            (&server.connection, CreateWindowAux::new().event_mask(EventMask::PROPERTY_CHANGE));
-        let window = connection.generate_id()?;
-        connection.create_window(
-            0,
-            window,
-            server.root,
-            0,
-            0,
-            1,
-            1,
-            0,
-            WindowClass::INPUT_ONLY,
-            0,
-            &events,
-        )?;
-        Ok(Self { server, window })
-    }
 }
 
 impl Party {
@@ -113,10 +89,12 @@ impl Party {
         let Server { connection, atoms, .. } = &self.server;
         let take = || {
             Ok::<_, Fault>(
-                connection.get_property(true, self.window, flavor, AtomEnum::ANY, 0, !0 / 4)?.reply()?,
+                connection
+                    .get_property(true, self.server.window, flavor, AtomEnum::ANY, 0, !0 / 4)?
+                    .reply()?,
             )
         };
-        connection.convert_selection(self.window, atoms.CLIPBOARD, flavor, flavor, CURRENT_TIME)?;
+        connection.convert_selection(self.server.window, atoms.CLIPBOARD, flavor, flavor, CURRENT_TIME)?;
         let given = self.server.await_event(deadline, |event| match event {
             Event::SelectionNotify(answer) => Some(answer.property != NONE),
             _ => None,
@@ -184,7 +162,7 @@ pub(crate) struct Copies {
 impl Connect for Copies {
     fn connect(environment: &Environment) -> Attempt<Self> {
         let server = Server::connect(environment)?;
-        let Server { connection, root, atoms } = &server;
+        let Server { connection, root, atoms, .. } = &server;
         connection.xfixes_query_version(5, 0)?.reply()?;
         connection.xfixes_select_selection_input(
             *root,

@@ -7,7 +7,6 @@ use desktop::backend::{
     Button, Error, Input, InputDevice, Key, Keystroke, Modifiers, NamedKey, Point, Result, UserActivity,
 };
 use parking_lot::Mutex;
-
 use x11rb::protocol::xproto::{
     BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt as _, KEY_PRESS_EVENT, KEY_RELEASE_EVENT,
     KeyButMask, MOTION_NOTIFY_EVENT,
@@ -18,7 +17,6 @@ use xkeysym::Keysym;
 use super::activity::{Activity, Deed};
 use super::barrier::Barrier;
 use super::keymap::{Keymap, symbol_of, synthetic_keyboard};
-use super::pace::Pace;
 use super::typist::Typist;
 use super::{Server, coordinate};
 use crate::environment::Environment;
@@ -29,6 +27,8 @@ const LOOKAHEAD_CHARS: usize = 1000;
 const FIRST_VIRTUAL_CODE: u16 = 256;
 /// For an app to take in a click or a shortcut, either of which may set it working for long.
 const PATIENCE: Duration = Duration::from_secs(1);
+/// A key that no keyboard has, and that stands for nothing.
+const BLANK_KEY: u8 = 8;
 const DOUBLE_CLICK_GAP: Duration = Duration::from_millis(5);
 
 pub(crate) struct Devices {
@@ -37,16 +37,17 @@ pub(crate) struct Devices {
     activity: Activity,
     typist: Mutex<Option<Typist>>,
     virtual_keys: Mutex<Vec<Keysym>>,
-    pace: Mutex<Pace>,
     clicked: AtomicBool,
+    /// The last run of input ended before the window manager had passed its click on.
+    click_withheld: AtomicBool,
 }
 
 impl Connect for Devices {
     fn connect(environment: &Environment) -> Attempt<Self> {
         let (server, activity) = (Server::connect(environment)?, Activity::connect(environment)?);
         let keyboard = synthetic_keyboard(&server)?;
-        let (typist, virtual_keys, pace, clicked) = Default::default();
-        Ok(Self { server, keyboard, activity, typist, virtual_keys, pace, clicked })
+        let (typist, virtual_keys, clicked, click_withheld) = Default::default();
+        Ok(Self { server, keyboard, activity, typist, virtual_keys, clicked, click_withheld })
     }
 }
 
@@ -87,6 +88,7 @@ impl Devices {
     fn post(&self, event: Input) -> Attempt<()> {
         match event {
             Input::Move(to) => {
+                self.check_click_delivered()?;
                 self.activity.expect(Deed::Move);
                 self.fake(MOTION_NOTIFY_EVENT, 0, to)
             }
@@ -102,32 +104,42 @@ impl Devices {
             Input::Modifier { modifier, down } => {
                 self.with_typist(|typist| self.modifier(typist, modifier, down))
             }
-            Input::Key { code, down } => match u8::try_from(code) {
-                Ok(code) => self.key(code, down),
-                Err(_) => self.virtual_key(code, down),
-            },
+            Input::Key { code, down } => self.with_typist(|typist| self.single_key(typist, code, down)),
         }
     }
 
     fn finish(&self, deadline: Instant) -> Attempt<()> {
-        self.pace.lock().end_run();
         let typed = self.typist.lock().take().map_or(Ok(()), |typist| typist.end(&self.server, deadline));
         let clicked =
             if self.clicked.swap(false, Ordering::Relaxed) { self.await_clicks(deadline) } else { Ok(()) };
         Barrier::stand_down(&self.server).and(typed).and(clicked)
     }
 
-    /// A click can be lost if the pointer leaves before the app has had it. The window manager sees
-    /// each click first, and until it passes the click on, the button counts as down.
+    /// The window manager sees each click first, and until it passes the click on, the button counts
+    /// as down. GTK 4 drops the click if the pointer has left by then.
     fn await_clicks(&self, deadline: Instant) -> Attempt<()> {
-        let (server, deadline) = (&self.server, deadline.min(Instant::now() + PATIENCE));
-        let buttons = KeyButMask::BUTTON1 | KeyButMask::BUTTON3;
-        while server.connection.query_pointer(server.root)?.reply()?.mask.intersects(buttons)
-            && Instant::now() < deadline
-        {
+        while self.is_button_down()? {
+            if Instant::now() >= deadline {
+                self.click_withheld.store(true, Ordering::Relaxed);
+                return Err(Error::NoAnswer.into());
+            }
             std::thread::sleep(Duration::from_millis(1));
         }
-        Barrier::place(server)?.wait(server, deadline)
+        Barrier::place(&self.server)?.wait(&self.server, deadline.min(Instant::now() + PATIENCE))
+    }
+
+    fn check_click_delivered(&self) -> Attempt<()> {
+        if self.click_withheld.load(Ordering::Relaxed) && self.is_button_down()? {
+            let cause = "the window manager has yet to pass on the last click; wait, and read the screen";
+            return Err(Error::Failed(cause.into()).into());
+        }
+        self.click_withheld.store(false, Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn is_button_down(&self) -> Attempt<bool> {
+        let pointer = self.server.connection.query_pointer(self.server.root)?.reply()?;
+        Ok(pointer.mask.intersects(KeyButMask::BUTTON1 | KeyButMask::BUTTON3))
     }
 
     fn keystroke(&self, key: Key) -> Attempt<Keystroke> {
@@ -158,7 +170,9 @@ impl Devices {
     fn type_some(&self, text: &str, deadline: Instant) -> Attempt<usize> {
         let symbols: Vec<_> = text.chars().take(LOOKAHEAD_CHARS).map(symbol_of).collect();
         self.with_typist(|typist| {
-            let strokes = typist.strokes(&self.server, &symbols, deadline)?;
+            let mut strokes = typist.strokes(&self.server, &symbols, deadline)?;
+            let codes: Vec<_> = strokes.iter().map(|stroke| stroke.code).collect();
+            strokes.truncate(self.admit(typist, &codes, deadline)?);
             for run in strokes.chunk_by(|one, next| one.shift == next.shift) {
                 let shift = if run[0].shift { Modifiers::SHIFT } else { Modifiers::empty() };
                 self.modifier(typist, shift, true)?;
@@ -171,25 +185,40 @@ impl Devices {
         })
     }
 
-    fn virtual_key(&self, code: u16, down: bool) -> Attempt<()> {
-        let symbol = self.virtual_keys.lock().get(usize::from(code - FIRST_VIRTUAL_CODE)).copied();
-        self.with_typist(|typist| {
-            let code = typist.shortcut_key(
-                &self.server,
-                symbol.ok_or(Error::Unsupported)?,
-                Instant::now() + PATIENCE,
-            )?;
-            self.key(code, down)?;
-            if down { Ok(()) } else { typist.mark(&self.server) }
-        })
+    fn single_key(&self, typist: &mut Typist, code: u16, down: bool) -> Attempt<()> {
+        let deadline = Instant::now() + PATIENCE;
+        let (code, is_lent) = match u8::try_from(code) {
+            Ok(code) => (code, false),
+            Err(_) => {
+                let symbol = self.virtual_keys.lock().get(usize::from(code - FIRST_VIRTUAL_CODE)).copied();
+                (typist.shortcut_key(&self.server, symbol.ok_or(Error::Unsupported)?, deadline)?, true)
+            }
+        };
+        if down {
+            self.admit(typist, &[code], deadline)?;
+        }
+        self.key(code, down)?;
+        if is_lent && !down { typist.mark(&self.server) } else { Ok(()) }
+    }
+
+    /// Waits until the app would heed the first of these keys, and says how many it will heed.
+    fn admit(&self, typist: &mut Typist, codes: &[u8], deadline: Instant) -> Attempt<usize> {
+        let (pause, count) = typist.pace.as_mut().map_or((None, codes.len()), |pace| pace.admit(codes));
+        if let Some(pause) = pause {
+            typist.mark(&self.server)?;
+            typist.confirm(&self.server, deadline)?;
+            std::thread::sleep(pause);
+            // The app's timers are now due, but if it has not run meanwhile, it takes input first. GTK
+            // gives them a turn after each key event, and none after a ping.
+            self.key(BLANK_KEY, true).and(self.key(BLANK_KEY, false))?;
+        }
+        Ok(count)
     }
 
     fn with_typist<T>(&self, work: impl FnOnce(&mut Typist) -> Attempt<T>) -> Attempt<T> {
         match &mut *self.typist.lock() {
             Some(typist) => work(typist),
-            idle => {
-                work(idle.insert(Typist::begin(&self.server, Keymap::read(&self.server, self.keyboard)?)?))
-            }
+            idle => work(idle.insert(Typist::begin(&self.server, self.keyboard)?)),
         }
     }
 
@@ -202,7 +231,7 @@ impl Devices {
         };
         let stroke = symbols.into_iter().find_map(|symbol| typist.keymap.stroke(symbol));
         let missing = || Error::Failed(format!("the keyboard layout has no key for {:?}", symbols[0]));
-        self.any_key(stroke.ok_or_else(missing)?.code, down)
+        self.key(stroke.ok_or_else(missing)?.code, down)
     }
 
     /// Each line is a click of one of two buttons.
@@ -212,13 +241,6 @@ impl Devices {
     }
 
     fn key(&self, code: u8, down: bool) -> Attempt<()> {
-        if down {
-            self.pace.lock().admit(&self.server, code)?;
-        }
-        self.any_key(code, down)
-    }
-
-    fn any_key(&self, code: u8, down: bool) -> Attempt<()> {
         if down {
             self.activity.expect(Deed::Key(code.into()));
         }

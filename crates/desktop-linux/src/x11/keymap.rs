@@ -13,6 +13,9 @@ use crate::lazy::Attempt;
 const FIRST_SPARE: u8 = 120;
 /// The index of the key type that gives one symbol without Shift and another with it.
 const TWO_LEVEL: u8 = 1;
+/// Marks a key as lent: it has one group, and a group to redirect to, though it clamps instead. No
+/// layout says that, and it changes nothing. (xkbcommon rejects a higher group than this one.)
+const LENT: u8 = 0x51;
 
 /// A key, with or without Shift.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,11 +31,13 @@ pub(super) struct Loan {
     pub symbols: [Keysym; 2],
 }
 
-/// The live layout, in its current group.
+/// The live layout, in its current group, as it is without loans.
 pub(super) struct Keymap {
     strokes: FxHashMap<Keysym, Stroke>,
     /// Key codes that no key uses.
     pub spare: Vec<u8>,
+    /// Those of them that were found on loan.
+    pub loans: Vec<Loan>,
     pub caps_lock: bool,
     /// The codes that the server has, and what each stands for.
     codes: RangeInclusive<u8>,
@@ -55,9 +60,17 @@ impl Keymap {
         #[rustfmt::skip]
         let map = server.connection.xkb_get_map(keyboard, parts, no_part, 0, 0, 0, 0, 0, 0, 0, 0, no_mods, 0, 0, 0, 0, 0, 0)?;
         let (state, map) = (state.reply()?, map.reply()?);
-        let (types, keys) = (map.map.types_rtrn.unwrap_or_default(), map.map.syms_rtrn.unwrap_or_default());
+        let (types, mut keys) =
+            (map.map.types_rtrn.unwrap_or_default(), map.map.syms_rtrn.unwrap_or_default());
         let codes = map.min_key_code..=map.max_key_code;
 
+        let mut loans = Vec::new();
+        for (code, key) in codes.clone().zip(&mut keys) {
+            if let (FIRST_SPARE.., LENT, &[plain, shifted]) = (code, key.group_info, &key.syms[..]) {
+                loans.push(Loan { code, symbols: [plain, shifted].map(Keysym::new) });
+                *key = KeySymMap::default();
+            }
+        }
         let mut strokes = FxHashMap::default();
         for shift in [false, true] {
             for (code, key) in codes.clone().zip(&keys) {
@@ -69,7 +82,7 @@ impl Keymap {
         let is_spare =
             |(code, key): &(u8, &KeySymMap)| *code >= FIRST_SPARE && key.syms.iter().all(|&it| it == 0);
         let spare = codes.clone().zip(&keys).filter(is_spare).map(|(code, _)| code).collect();
-        Ok(Self { strokes, spare, caps_lock: state.locked_mods.contains(ModMask::LOCK), codes, keys })
+        Ok(Self { strokes, spare, loans, caps_lock: state.locked_mods.contains(ModMask::LOCK), codes, keys })
     }
 
     /// Every app reloads the layout after each change, so one request spans all the codes, and
@@ -83,7 +96,7 @@ impl Keymap {
         for Loan { code, symbols } in new {
             let syms = symbols.map(Keysym::raw).into();
             keys[usize::from(code - first)] =
-                KeySymMap { kt_index: [TWO_LEVEL; 4], group_info: 1, width: 2, syms };
+                KeySymMap { kt_index: [TWO_LEVEL; 4], group_info: LENT, width: 2, syms };
         }
         let (count, total) = (last - first + 1, keys.iter().map(|key| key.syms.len() as u16).sum());
         let (keyboard, none, change) = (ID::USE_CORE_KBD.into(), 0u16, SetMapAux::new().syms(keys));

@@ -3,6 +3,7 @@
 mod activity;
 mod barrier;
 pub(crate) mod clipboard;
+mod grab;
 mod input;
 mod keymap;
 mod manage;
@@ -19,7 +20,9 @@ use x11rb::connection::Connection;
 use x11rb::cookie::Cookie;
 use x11rb::errors::{ConnectionError, ReplyError, ReplyOrIdError};
 use x11rb::protocol::Event;
-use x11rb::protocol::xproto::{Atom, AtomEnum, ConnectionExt, GetPropertyReply};
+use x11rb::protocol::xproto::{
+    Atom, AtomEnum, ConnectionExt, CreateWindowAux, EventMask, GetPropertyReply, WindowClass,
+};
 use x11rb::rust_connection::RustConnection;
 use x11rb::x11_utils::TryParse;
 
@@ -62,6 +65,8 @@ x11rb::atom_manager! {
 pub(crate) struct Server {
     connection: RustConnection,
     root: u32,
+    /// Ours, and never shown.
+    window: u32,
     atoms: Atoms,
 }
 
@@ -74,7 +79,10 @@ impl Connect for Server {
         let (connection, screen) = RustConnection::connect(Some(display))
             .map_err(|error| failed(format!("cannot open the display {display}: {error}")))?;
         let (root, atoms) = (connection.setup().roots[screen].root, Atoms::new(&connection)?.reply()?);
-        Ok(Self { connection, root, atoms })
+        let (window, class) = (connection.generate_id()?, WindowClass::INPUT_ONLY);
+        let events = CreateWindowAux::new().event_mask(EventMask::PROPERTY_CHANGE);
+        connection.create_window(0, window, root, 0, 0, 1, 1, 0, class, 0, &events)?;
+        Ok(Self { connection, root, window, atoms })
     }
 }
 

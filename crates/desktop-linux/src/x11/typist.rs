@@ -13,6 +13,7 @@ use xkeysym::Keysym;
 use super::Server;
 use super::barrier::Barrier;
 use super::keymap::{Keymap, Loan, Stroke, symbol_of};
+use super::pace::Pace;
 use crate::lazy::Attempt;
 
 /// The most characters that are typed between two checks of the target.
@@ -24,16 +25,19 @@ const US_ROWS: [(&str, u8); 4] =
 /// One run of keys, and the changes to the keyboard that it must undo.
 pub(super) struct Typist {
     pub keymap: Keymap,
+    pub pace: Option<Pace>,
     loans: Vec<Loan>,
     unconfirmed: Option<Barrier>,
 }
 
 impl Typist {
-    pub(super) fn begin(server: &Server, keymap: Keymap) -> Attempt<Self> {
+    pub(super) fn begin(server: &Server, keyboard: u16) -> Attempt<Self> {
+        let (keymap, pace) = (Keymap::read(server, keyboard)?, Pace::of_front_app(server)?);
         if keymap.caps_lock {
             set_caps_lock(server, false)?;
         }
-        Ok(Self { keymap, loans: Vec::new(), unconfirmed: None })
+        // A process that was killed while it typed has left its loans to us.
+        Ok(Self { loans: keymap.loans.clone(), keymap, pace, unconfirmed: None })
     }
 
     /// Strokes for the start of `symbols`, as far as the spare codes go, and at least for one.
@@ -84,11 +88,11 @@ impl Typist {
 
     pub(super) fn end(mut self, server: &Server, deadline: Instant) -> Attempt<()> {
         let confirmed = self.confirm(server, deadline);
-        self.lend(server, Vec::new(), deadline)?;
+        let restored = self.lend(server, Vec::new(), deadline);
         if self.keymap.caps_lock {
             set_caps_lock(server, true)?;
         }
-        confirmed
+        restored.and(confirmed)
     }
 
     fn stroke(&self, symbol: Keysym) -> Option<Stroke> {
@@ -106,7 +110,8 @@ impl Typist {
         if self.loans.is_empty() { Ok(()) } else { Barrier::place(server)?.wait(server, deadline) }
     }
 
-    fn confirm(&mut self, server: &Server, deadline: Instant) -> Attempt<()> {
+    /// Waits for the last barrier.
+    pub(super) fn confirm(&mut self, server: &Server, deadline: Instant) -> Attempt<()> {
         self.unconfirmed.map_or(Ok(()), |barrier| barrier.wait(server, deadline))?;
         self.unconfirmed = None;
         Ok(())

@@ -83,7 +83,8 @@ impl Server {
         Ok(place.map(|place| Point { x: place.dst_x.into(), y: place.dst_y.into() }))
     }
 
-    pub(crate) fn front_app(&self) -> Attempt<Option<Pid>> {
+    /// The app whose window has the focus.
+    pub(super) fn focused_app(&self) -> Attempt<Option<Pid>> {
         const FOLLOWS_POINTER: u32 = 1;
         let focus = self.connection.get_input_focus()?;
         // With no window active, the window manager keeps the keys for itself.

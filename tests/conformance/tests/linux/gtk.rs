@@ -1,10 +1,11 @@
 use std::time::{Duration, Instant};
 
 use conformance::{Subject, deadline, type_text};
-use desktop::backend::{Abilities, Action, Point, Rect, Scope, States};
+use desktop::backend::{Abilities, Action, Backend, Button, Input, Point, Rect, Scope, States};
+use rig::process::{Signal, signal};
 use rig::{App, wait_until};
 
-use crate::Stage;
+use crate::{Stage, starving};
 
 #[test]
 #[ignore = "needs a desktop"]
@@ -100,6 +101,30 @@ fn every_quick_press_of_a_galculator_key_counts() {
     calculator.showing("7777");
     type_text(&stage.backend, "7121*44=");
     calculator.showing("3422193324");
+    starving(calculator.app.pid, 250, || type_text(&stage.backend, "55555555"));
+    calculator.showing("55555555");
+}
+
+#[test]
+#[ignore = "needs a desktop"]
+fn the_pointer_stays_on_a_click_that_the_window_manager_has_yet_to_pass_on() {
+    let stage = Stage::new();
+    let (mut calculator, input) = (stage.launch(App::GnomeCalculator), stage.backend.input());
+    let one = calculator.named("Button", "1");
+    calculator.click(&stage.backend, &one);
+    calculator.showing("1");
+
+    let processes = stage.desktop.processes();
+    let manager = processes.iter().find(|process| process.command.starts_with("openbox")).unwrap().pid;
+    signal(manager, Signal::STOP);
+    let button = |down| Input::Button { button: Button::Left, down, count: 1 };
+    input.send(&[button(true), button(false)]).unwrap();
+    input.finish(Instant::now());
+    let leave = || input.send(&[Input::Move(Point::default())]);
+    assert!(leave().is_err());
+    signal(manager, Signal::CONT);
+    calculator.showing("11");
+    assert_eq!(leave(), Ok(()));
 }
 
 #[test]

@@ -4,8 +4,8 @@ use conformance::{Subject, deadline, strike, type_text};
 use desktop::backend::{Action, Backend, Clipboard, Input, Key, Modifiers, States};
 use rig::{App, process, wait_until};
 
-use crate::Stage;
 use crate::chromium::CONTROLS;
+use crate::{Stage, backend_for};
 
 /// Far more different characters than there are spare keys.
 fn mixed_text(seed: u64, length: usize) -> String {
@@ -16,6 +16,11 @@ fn mixed_text(seed: u64, length: usize) -> String {
         random.char(script)
     };
     (0..length).map(|_| character()).collect()
+}
+
+fn keyboard(stage: &Stage) -> String {
+    let display = stage.desktop.env("DISPLAY").expect("a desktop has a display");
+    process::output(stage.desktop.command("xkbcomp").arg(display).arg("-"))
 }
 
 fn replace_text(stage: &Stage, subject: &mut Subject, text: &str) {
@@ -46,15 +51,25 @@ fn any_text_arrives_in_every_toolkit() {
 fn any_layout_types_the_same_and_is_left_as_it_was() {
     let stage = Stage::new();
     let mut editor = stage.launch(App::Mousepad);
-    let keyboard = || {
-        process::output(stage.desktop.command("xkbcomp").arg(stage.desktop.env("DISPLAY").unwrap()).arg("-"))
-    };
     for (seed, layout) in (10..).zip(["fr", "de", "ru", "ru,us"]) {
         process::output(stage.desktop.command("setxkbmap").arg(layout));
-        let before = keyboard();
+        let before = keyboard(&stage);
         replace_text(&stage, &mut editor, &mixed_text(seed, 80));
-        assert!(keyboard() == before, "{layout} was changed");
+        assert!(keyboard(&stage) == before, "{layout} was changed");
     }
+}
+
+#[test]
+#[ignore = "needs a desktop"]
+fn keys_that_a_killed_process_had_borrowed_are_taken_back() {
+    let stage = Stage::new();
+    let (mut editor, before) = (stage.launch(App::Mousepad), keyboard(&stage));
+    let text: String = ('一'..).take(100).collect();
+    let typed = backend_for(&stage.desktop).input().type_some(&text, deadline()).unwrap();
+    editor.showing(&text[..typed]);
+    assert!(keyboard(&stage) != before);
+    replace_text(&stage, &mut editor, "Жук");
+    assert!(keyboard(&stage) == before);
 }
 
 #[test]

@@ -6,11 +6,13 @@ mod chromium;
 mod gtk;
 mod input;
 mod office;
+mod scale;
+mod session;
 
 use std::time::{Duration, Instant};
 
 use conformance::{Subject, deadline};
-use desktop::backend::{Action, Backend, Error, Scope, States};
+use desktop::backend::{Action, Backend, Error, Pid, Scope, States};
 use desktop_linux::LinuxBackend;
 use rig::process::{Signal, signal};
 use rig::{App, Desktop, Window};
@@ -26,9 +28,7 @@ impl Stage {
     }
 
     fn on(desktop: Desktop) -> Self {
-        let command = desktop.command("true");
-        let variables = command.get_envs().filter_map(|(name, value)| Some((name.into(), value?.into())));
-        Self { backend: LinuxBackend::with_environment(variables), desktop }
+        Self { backend: backend_for(&desktop), desktop }
     }
 
     fn launch(&self, app: App) -> Subject {
@@ -40,6 +40,27 @@ impl Stage {
         subject.bring_forward(&self.backend);
         subject
     }
+}
+
+fn backend_for(desktop: &Desktop) -> LinuxBackend {
+    let command = desktop.command("true");
+    LinuxBackend::with_environment(
+        command.get_envs().filter_map(|(name, value)| Some((name.into(), value?.into()))),
+    )
+}
+
+/// Lets an app run only in short bursts during `work`, as a machine under heavy load does.
+fn starving(pid: Pid, longest_stop_ms: u64, work: impl FnOnce() + Send) {
+    let mut random = fastrand::Rng::with_seed(1);
+    std::thread::scope(|scope| {
+        let work = scope.spawn(work);
+        while !work.is_finished() {
+            signal(pid.cast_unsigned(), Signal::STOP);
+            std::thread::sleep(Duration::from_millis(random.u64(..longest_stop_ms)));
+            signal(pid.cast_unsigned(), Signal::CONT);
+            std::thread::sleep(Duration::from_micros(random.u64(..4000)));
+        }
+    });
 }
 
 #[test]
