@@ -20,7 +20,14 @@ pub(super) fn reveal(visit: &mut Visit, handle: &Handle, called: &str) -> Result
     if shows(&visit.scene) {
         return Ok(());
     }
-    if prepare(visit, |visit| scroll_to(visit, handle, shows))? {
+    let scroll = |visit: &mut Visit| prepare(visit, |visit| scroll_to(visit, handle, shows));
+    if scroll(visit)? {
+        return Ok(());
+    }
+    // If the window was being placed during a look, all that it holds seemed to lie outside it.
+    let last = visit.scene.clone();
+    visit.look()?;
+    if shows(&visit.scene) || visit.scene.weight_since(&last) >= Weight::Position && scroll(visit)? {
         return Ok(());
     }
     refuse!(
