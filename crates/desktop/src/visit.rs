@@ -67,6 +67,20 @@ impl<'a> Visit<'a> {
     }
 
     pub(crate) fn look(&mut self) -> Result<()> {
+        let windows = self.look_once()?;
+        // A window that moves during a look has its contents clipped away by its old frame.
+        let is_hollow = self.scene.main.is_some_and(|main| self.scene.tree[main].children.is_empty());
+        if is_hollow
+            && !self.scene.hung()
+            && windows != windows_of(self.cx.backend().windows().unwrap_or_default(), self.pid())
+        {
+            self.look_once()?;
+        }
+        Ok(())
+    }
+
+    /// Gives the app's windows as they were at the start.
+    fn look_once(&mut self) -> Result<Vec<ScreenWindow>> {
         self.cx.call.cancel.check()?;
         let started = Instant::now();
         let (all, deadline) = (self.cx.backend().windows().unwrap_or_default(), started + READ_LIMIT);
@@ -86,7 +100,7 @@ impl<'a> Visit<'a> {
             Err(Error::Quit) => Scene::of_quit_app(),
             _ if !self.app.is_running() => Scene::of_quit_app(),
             Ok(scene) => scene,
-            Err(Error::NoAnswer) => Scene::of_silent_app(windows),
+            Err(Error::NoAnswer) => Scene::of_silent_app(windows.clone()),
             Err(error) => return Err(error.into()),
         };
         tracing::debug!("Read {} elements in {:.1?}", scene.tree.elements.len(), started.elapsed());
@@ -99,7 +113,7 @@ impl<'a> Visit<'a> {
         }
         (self.scene, self.looked, self.look_took) = (Arc::new(scene), Some(started), started.elapsed());
         self.fresh_until = Some(Instant::now() + QUIET + STEP_GAP);
-        Ok(())
+        Ok(windows)
     }
 
     /// Looks, unless this call has only just done so and the app has been silent since.

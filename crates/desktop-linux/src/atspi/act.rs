@@ -70,6 +70,7 @@ impl Tree {
             ),
             (Abilities::SET_TEXT | Abilities::INSERT_TEXT, edits),
             (Abilities::CHOOSE, is_option),
+            (Abilities::PROMPT_PAGE, role == "WebArea" && self.quirks.hoards_changes),
         ]
         .into_iter()
         .filter_map(|(ability, has)| has.then_some(ability))

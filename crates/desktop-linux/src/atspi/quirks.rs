@@ -20,6 +20,8 @@ pub(super) struct Quirks {
     pub(super) whole_cache: bool,
     /// It builds its tree only once attributes and relations have been asked for.
     pub(super) sleeps: bool,
+    /// A page holds its changes back for up to half a second, unless it is asked what lies at a point.
+    pub(super) hoards_changes: bool,
     /// A widget with no name gives that of its class, and a labelled one says its label twice.
     pub(super) junk_names: bool,
     /// A menu button is a button with no action, around the real one and its menu.
@@ -84,6 +86,7 @@ const ATK: Quirks = Quirks {
     direct: true,
     whole_cache: false,
     sleeps: false,
+    hoards_changes: false,
     junk_names: false,
     menu_button_shells: false,
     text_in_leaves: false,
@@ -131,6 +134,7 @@ const CHROMIUM: Quirks = Quirks {
     fractional_scale: true,
     whole_cache: true,
     sleeps: true,
+    hoards_changes: true,
     text_in_leaves: true,
     pages_in_tabs: false,
     lists: Lists::Menu,

@@ -79,6 +79,11 @@ impl Reader<'_> {
             return hidden();
         }
 
+        if let Some(page) = extents.filter(|_| role == "WebArea" && self.quirks.hoards_changes) {
+            // The answer is of no use, and in a corner it is soonest found.
+            let _ = self.object_at(object, Point { x: page.x, y: page.y }).await;
+        }
+
         let transform = self.transform(object).await?;
         let mut states = roles::states(role, facts, state, &self.quirks);
         states.set(States::HIDDEN, !shown);

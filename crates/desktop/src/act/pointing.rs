@@ -1,5 +1,7 @@
 //! Clicks, scrolling and hovering.
 
+use std::time::Duration;
+
 use super::effect::{Done, await_change, expect, observe};
 use super::locate::{Spot, check_paste};
 use crate::backend::{Abilities, Action, Button, Handle, States};
@@ -86,7 +88,6 @@ pub(super) fn press(visit: &mut Visit, spot: &Spot) -> Result<Done> {
 }
 
 pub(super) fn scroll(visit: &mut Visit, spot: &Spot, x: i32, y: i32) -> Result<Done> {
-    const MAX_SCROLL_REPORTS: usize = 4;
     let ways = [(y, "down", "up"), (x, "right", "left")].into_iter().filter(|&(lines, ..)| lines != 0);
     let ways = ways.map(|(lines, on, back)| {
         format!("{} {}", count(lines.unsigned_abs() as usize, "line"), if lines > 0 { on } else { back })
@@ -94,19 +95,33 @@ pub(super) fn scroll(visit: &mut Visit, spot: &Spot, x: i32, y: i32) -> Result<D
     let account = format!("scrolled {} at {}", ways.collect::<Vec<_>>().join(" and "), spot.mention(visit));
     spot.take_hands(visit)?.wheel(visit, spot.aim(visit)?, x, y)?;
     let before = visit.scene.clone();
-    // A browser animates a scroll, and reports where things are only a few times a second.
-    let rounds = if before.has_page() { MAX_SCROLL_REPORTS } else { 1 };
-    for _ in 0..rounds {
-        if !await_change(visit, Weight::Position)? {
-            break;
-        }
+    match before.view.items.iter().find(|item| item.role == "WebArea") {
+        Some(page) => await_glide(visit, &page.handle)?,
+        None => drop(await_change(visit, Weight::Position)?),
     }
     Ok(Done::judged(visit, &before, Weight::Position, account))
 }
 
+/// A browser animates a scroll. It has ended once nothing moves for longer than the gap between two reports.
+fn await_glide(visit: &mut Visit, page: &Handle) -> Result<()> {
+    const SLOW_GAP: Duration = Duration::from_millis(900);
+    const PROMPT_GAP: Duration = Duration::from_millis(200);
+    const MAX_REPORTS: usize = 4;
+    let is_prompt = visit.abilities(page).is_ok_and(|abilities| abilities.contains(Abilities::PROMPT_PAGE));
+    let mut gap = SLOW_GAP;
+    for _ in 0..MAX_REPORTS {
+        let before = visit.scene.clone();
+        if !visit.watch_for(gap, Weight::Position, |now| now.weight_since(&before) >= Weight::Position)? {
+            break;
+        }
+        gap = if is_prompt { PROMPT_GAP } else { SLOW_GAP };
+    }
+    Ok(())
+}
+
 pub(super) fn hover(visit: &mut Visit, spot: &Spot) -> Result<Done> {
     /// Tooltips are made to wait.
-    const TOOLTIP_DELAY: std::time::Duration = std::time::Duration::from_millis(1500);
+    const TOOLTIP_DELAY: Duration = Duration::from_millis(1500);
     let account = format!("moved the pointer to {}", spot.mention(visit));
     spot.take_hands(visit)?.hover(visit, spot.aim(visit)?)?;
     let before = visit.scene.clone();

@@ -70,6 +70,8 @@ bitflags::bitflags! {
         const SET_TEXT = 1 << 7;
         const INSERT_TEXT = 1 << 8;
         const CHOOSE = 1 << 9;
+        /// No action: a read of this web page makes it report at once where its elements now are.
+        const PROMPT_PAGE = 1 << 10;
     }
 }
 
