@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 
 use desktop::backend::{Error, UserActivity};
 use parking_lot::Mutex;
-use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::screensaver::ConnectionExt as _;
 use x11rb::protocol::xinput::{ConnectionExt as _, Device, EventMask, XIEventMask};
@@ -69,7 +68,7 @@ impl Activity {
 }
 
 fn watch(server: &Server, ledger: &Weak<Mutex<Ledger>>) {
-    while let Ok(event) = server.connection.wait_for_event()
+    while let Ok(event) = server.next_event(None)
         && let Some(ledger) = ledger.upgrade()
     {
         match event {

@@ -123,7 +123,7 @@ impl Party {
 
     fn serve(&self, flavors: &[(Atom, Vec<u8>)]) -> Attempt<()> {
         loop {
-            match self.server.connection.wait_for_event()? {
+            match self.server.next_event(None)? {
                 Event::SelectionRequest(request) => self.answer(&request, flavors)?,
                 Event::SelectionClear(_) => return Ok(()),
                 _ => {}

@@ -9,6 +9,7 @@ mod keymap;
 mod manage;
 mod pace;
 mod screen;
+mod stream;
 mod typist;
 mod windows;
 
@@ -23,10 +24,10 @@ use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
     Atom, AtomEnum, ConnectionExt, CreateWindowAux, EventMask, GetPropertyReply, WindowClass,
 };
-use x11rb::rust_connection::RustConnection;
 use x11rb::x11_utils::TryParse;
 
 pub(crate) use input::Devices;
+use stream::Link;
 pub(crate) use windows::Window;
 
 use crate::environment::Environment;
@@ -63,20 +64,20 @@ x11rb::atom_manager! {
 
 /// One connection to the X server. Whatever listens for events has a connection of its own.
 pub(crate) struct Server {
-    connection: RustConnection,
+    connection: Link,
     root: u32,
     /// Ours, and never shown.
     window: u32,
     atoms: Atoms,
 }
 
-type Asked<'a, R> = Cookie<'a, RustConnection, R>;
+type Asked<'a, R> = Cookie<'a, Link, R>;
 
 impl Connect for Server {
     fn connect(environment: &Environment) -> Attempt<Self> {
         let failed = |cause| Error::Failed(format!("{cause}; run this inside an X11 desktop session"));
         let display = environment.get("DISPLAY").ok_or_else(|| failed("DISPLAY is not set".into()))?;
-        let (connection, screen) = RustConnection::connect(Some(display))
+        let (connection, screen) = stream::connect(display)
             .map_err(|error| failed(format!("cannot open the display {display}: {error}")))?;
         let (root, atoms) = (connection.setup().roots[screen].root, Atoms::new(&connection)?.reply()?);
         let (window, class) = (connection.generate_id()?, WindowClass::INPUT_ONLY);
@@ -103,14 +104,22 @@ impl Server {
         Ok(active.first().copied().filter(|&window| window != x11rb::NONE))
     }
 
-    /// The first thing that `pick` makes of an event, or `NoAnswer` at the deadline.
-    fn await_event<T>(&self, deadline: Instant, mut pick: impl FnMut(Event) -> Option<T>) -> Attempt<T> {
+    /// With no deadline, this is for a thread that only listens.
+    fn next_event(&self, deadline: Option<Instant>) -> Attempt<Event> {
         self.connection.flush()?;
         loop {
-            match self.connection.poll_for_event()?.map(&mut pick) {
-                Some(Some(picked)) => return Ok(picked),
-                Some(None) => {}
-                None => ready(self.connection.stream(), PollFlags::IN, Some(deadline))?,
+            match self.connection.poll_for_event()? {
+                Some(event) => return Ok(event),
+                None => ready(self.connection.stream(), PollFlags::IN, deadline)?,
+            }
+        }
+    }
+
+    /// The first thing that `pick` makes of an event, or `NoAnswer` at the deadline.
+    fn await_event<T>(&self, deadline: Instant, mut pick: impl FnMut(Event) -> Option<T>) -> Attempt<T> {
+        loop {
+            if let Some(picked) = pick(self.next_event(Some(deadline))?) {
+                return Ok(picked);
             }
         }
     }
