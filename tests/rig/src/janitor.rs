@@ -33,9 +33,10 @@ impl Drop for Janitor {
 }
 
 /// The processes that were started with their home under `root`. The environment marks them, because a
-/// parent, a group and a session can all be left behind.
+/// parent, a group and a session can all be left behind. Chromium overwrites its environment, and is known by its
+/// `--user-data-dir`.
 pub(crate) fn residents(root: &Path) -> Vec<Process> {
-    process::with_environment(&format!("HOME={}/", root.display()))
+    process::mentioning(&format!("={}/", root.display()))
 }
 
 /// The janitor's own side.

@@ -53,8 +53,8 @@ pub fn find(pid: u32) -> Option<Process> {
     list(&["-p", &pid.to_string()]).pop()
 }
 
-/// This user's processes whose environment holds `text`.
-pub(crate) fn with_environment(text: &str) -> Vec<Process> {
+/// This user's processes whose command line or environment holds `text`.
+pub(crate) fn mentioning(text: &str) -> Vec<Process> {
     let show_environment = if cfg!(target_os = "macos") { "-xE" } else { "xe" };
     let found = list(&[show_environment]).into_iter().filter(|process| process.command.contains(text));
     let pids: Vec<_> = found.map(|process| process.pid.to_string()).collect();

@@ -84,7 +84,8 @@ fn every_app_opens_and_ends_with_its_desktop() {
     let apps =
         [Galculator, GnomeCalculator, Mousepad, Featherpad, Gtk3Factory, Gtk4Factory, Zenity, Chromium, Calc];
     let pids = apps.map(|app| desktop.launch(app).pid);
-    assert!(pids.into_iter().all(process::is_alive), "{pids:?}");
+    let residents = desktop.processes();
+    assert!(pids.iter().all(|&pid| residents.iter().any(|it| it.pid == pid)), "{pids:?}: {residents:?}");
     drop(desktop);
     rig::wait_until("the apps to end", || !pids.into_iter().any(process::is_alive));
 }
