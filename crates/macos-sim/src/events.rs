@@ -71,7 +71,7 @@ impl Mac {
     }
 
     fn pointer_event(&mut self, event: &Event) {
-        let target = self.hit_test(event.location);
+        let target = self.hit_test(event.location, None);
         let devices = &mut self.devices;
         devices.pointer = event.location;
         let (pressed, dragged) = (devices.pressed, devices.dragged);

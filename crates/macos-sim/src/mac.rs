@@ -136,8 +136,9 @@ impl Mac {
         all
     }
 
-    pub(crate) fn hit_test(&self, point: [f64; 2]) -> Option<Token> {
+    pub(crate) fn hit_test(&self, point: [f64; 2], within: Option<Pid>) -> Option<Token> {
         let (app, surface) = (self.surfaces().into_iter())
+            .filter(|(app, _)| within.is_none_or(|pid| pid == app.ui.pid))
             .find(|(app, id)| app.shows(*id) && app.ui.frame(*id).contains(point))?;
         Some(app.ui.token(app.ui.hit_test(surface, point)))
     }

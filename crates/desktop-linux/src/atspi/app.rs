@@ -2,7 +2,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use desktop::backend::{
-    Abilities, Action, AppAccess, Entry, Error, Handle, Hints, Node, Result, Roots, RunningApp, Scope,
+    Abilities, Action, AppAccess, Entry, Error, Handle, Hints, Node, Point, Result, Roots, RunningApp, Scope,
 };
 
 use super::object::Element;
@@ -108,6 +108,13 @@ impl AppAccess for App {
             Element::Object(object) => Ok(tree.run(deadline, tree.parent(object))?.map(Handle::from)),
             Element::Cell(cell) => Ok(Some(cell.sheet.clone().into())),
             Element::Blind(_) => Ok(None),
+        })
+    }
+
+    fn element_at(&mut self, page: &Handle, point: Point, deadline: Instant) -> Result<Option<Handle>> {
+        self.with(deadline, |tree| match Element::of(page)? {
+            Element::Object(page) => Ok(tree.run(deadline, tree.object_at(page, point))?.map(Handle::from)),
+            Element::Cell(_) | Element::Blind(_) => Ok(None),
         })
     }
 

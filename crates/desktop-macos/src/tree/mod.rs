@@ -12,7 +12,7 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use accessibility_sys::*;
 use desktop::backend::{
-    Abilities, Action, AppAccess, Entry, Error, Handle, Hints, Node, Result, Roots, RunningApp, Scope,
+    Abilities, Action, AppAccess, Entry, Error, Handle, Hints, Node, Point, Result, Roots, RunningApp, Scope,
 };
 
 use crate::element::{AxResult, Element, MESSAGING_TIMEOUT, optional};
@@ -163,6 +163,11 @@ impl AppAccess for Tree {
     fn parent(&mut self, handle: &Handle, _: Instant) -> Result<Option<Handle>> {
         let parent = self.parent_of(&Item::of(handle)?.element).map_err(|code| self.explain(code))?;
         Ok(parent.map(|element| Handle::new(Item { element, may_be_huge: true })))
+    }
+
+    fn element_at(&mut self, _: &Handle, point: Point, _: Instant) -> Result<Option<Handle>> {
+        let hit = optional(self.element.hit_test(point)).map_err(|code| self.explain(code))?;
+        Ok(hit.map(|element| Handle::new(Item { element, may_be_huge: true })))
     }
 
     fn abilities(&mut self, handle: &Handle, _: Instant) -> Result<Abilities> {

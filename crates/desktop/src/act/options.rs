@@ -68,7 +68,10 @@ pub(super) fn choose(visit: &mut Visit, spot: &Spot, value: &str, target: &str) 
     let account = format!("chose {} in {target}", quote(&choice.text, 80));
     let is_chosen = |scene: &Scene, at: usize| {
         let (item, selected) = (scene.item(at), scene.has_state(&choice.handle, States::SELECTED));
-        item.value.as_deref().unwrap_or(&item.name).trim() == choice.text || item.role == "List" && selected
+        // A list that a page draws itself shows its choice as text inside it.
+        let shown = item.value.as_deref().unwrap_or(&item.name).trim() == choice.text
+            || item.role != "List" && scene.tree.field_text(at).trim() == choice.text;
+        shown || item.role == "List" && selected
     };
     let done = confirm(visit, list, account, is_chosen)?;
     // The list's own opening and closing are no change.

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use super::effect::{Done, await_change, expect, observe};
+use super::glide::await_glide;
 use super::locate::{Spot, check_paste};
+use super::overlays::clear_aim;
 use crate::backend::{Abilities, Action, Button, Handle, States};
 use crate::quote::count;
 use crate::refusal::{Result, refuse};
@@ -35,9 +37,10 @@ pub(super) fn send_click(visit: &mut Visit, spot: &Spot, click: Click) -> Result
         }
     }
     let mut hands = spot.take_hands(visit)?;
+    let point = clear_aim(visit, &mut hands, spot)?;
     // The user may have been busy copying a password.
     spot.element(visit).map_or(Ok(()), |at| check_paste(visit, at))?;
-    hands.click(visit, spot.aim(visit)?, click)?;
+    hands.click(visit, point, click)?;
     Ok(match (click.button, click.count) {
         (Button::Right, _) => "right-clicked",
         (Button::Left, 1) => "clicked",
@@ -102,28 +105,13 @@ pub(super) fn scroll(visit: &mut Visit, spot: &Spot, x: i32, y: i32) -> Result<D
     Ok(Done::judged(visit, &before, Weight::Position, account))
 }
 
-/// A browser animates a scroll. It has ended once nothing moves for longer than the gap between two reports.
-fn await_glide(visit: &mut Visit, page: &Handle) -> Result<()> {
-    const SLOW_GAP: Duration = Duration::from_millis(900);
-    const PROMPT_GAP: Duration = Duration::from_millis(200);
-    const MAX_REPORTS: usize = 4;
-    let is_prompt = visit.abilities(page).is_ok_and(|abilities| abilities.contains(Abilities::PROMPT_PAGE));
-    let mut gap = SLOW_GAP;
-    for _ in 0..MAX_REPORTS {
-        let before = visit.scene.clone();
-        if !visit.watch_for(gap, Weight::Position, |now| now.weight_since(&before) >= Weight::Position)? {
-            break;
-        }
-        gap = if is_prompt { PROMPT_GAP } else { SLOW_GAP };
-    }
-    Ok(())
-}
-
 pub(super) fn hover(visit: &mut Visit, spot: &Spot) -> Result<Done> {
     /// Tooltips are made to wait.
     const TOOLTIP_DELAY: Duration = Duration::from_millis(1500);
     let account = format!("moved the pointer to {}", spot.mention(visit));
-    spot.take_hands(visit)?.hover(visit, spot.aim(visit)?)?;
+    let mut hands = spot.take_hands(visit)?;
+    let point = clear_aim(visit, &mut hands, spot)?;
+    hands.hover(visit, point)?;
     let before = visit.scene.clone();
     visit.watch_for(TOOLTIP_DELAY, Weight::Position, |scene| {
         scene.weight_since(&before) >= Weight::Position

@@ -5,6 +5,7 @@ use super::effect::{Done, confirm, unread};
 use super::keyboard::{SELECT_ALL, check_fits, check_no_tab, send_text, take_keys};
 use super::locate::Spot;
 use super::options::choose;
+use super::overlays::clear_aim;
 use super::pointing::send_click;
 use super::readback::letters;
 use crate::backend::{Abilities, Action, Handle, Modifiers, NamedKey, Node, States};
@@ -171,7 +172,9 @@ pub(super) fn select(visit: &mut Visit, spot: &Spot, wanted: bool) -> Result<Don
     } else if in_list(at) {
         let modifiers = if wanted { Modifiers::empty() } else { Modifiers::COMMAND };
         let row = Spot::on(handle);
-        row.take_hands(visit)?.click(visit, row.aim(visit)?, Click { modifiers, ..Click::PLAIN })?;
+        let mut hands = row.take_hands(visit)?;
+        let point = clear_aim(visit, &mut hands, &row)?;
+        hands.click(visit, point, Click { modifiers, ..Click::PLAIN })?;
     } else {
         return refuse!("{target} cannot be selected; use click_and_traverse");
     }

@@ -17,6 +17,9 @@ pub trait AppAccess: Send {
     /// `None` for one of the `Roots`.
     fn parent(&mut self, handle: &Handle, deadline: Instant) -> Result<Option<Handle>>;
 
+    /// The innermost element that a web page has on top at a point.
+    fn element_at(&mut self, page: &Handle, point: Point, deadline: Instant) -> Result<Option<Handle>>;
+
     fn abilities(&mut self, handle: &Handle, deadline: Instant) -> Result<Abilities>;
 
     /// `Ok` means that the action was sent, once, whatever the app replied; an error means that it

@@ -75,6 +75,10 @@ impl AppAccess for Paper {
         Err(Error::Unsupported)
     }
 
+    fn element_at(&mut self, _: &Handle, _: Point, _: Instant) -> backend::Result<Option<Handle>> {
+        Ok(None)
+    }
+
     fn abilities(&mut self, _: &Handle, _: Instant) -> backend::Result<Abilities> {
         Ok(Abilities::empty())
     }

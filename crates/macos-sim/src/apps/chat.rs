@@ -73,7 +73,10 @@ fn build(ui: &mut Ui) {
             .at(20, 120, 400, ROWS * ROW_HEIGHT)
             .holding(rows),
     ]);
-    let page = titled("AXWebArea", "Chat").tag("page").at(0, 0, 500, 472).holding([document]);
+    let page = titled("AXWebArea", "Chat")
+        .tag("page")
+        .at(0, 0, 500, 472)
+        .holding([document, label("Cookies").tag("banner").at(425, 116, 70, 30)]);
     ui.find(ROOT, "content").map(|content| ui.add(content, page));
 }
 

@@ -316,9 +316,7 @@ extern "C" fn AXUIElementPerformAction(element: Ref, action: Ref) -> i32 {
 #[unsafe(no_mangle)]
 extern "C" fn AXUIElementCopyElementAtPosition(element: Ref, x: f32, y: f32, out: &mut Ref) -> i32 {
     message("AXUIElementCopyElementAtPosition", element, |mac, token| {
-        if token != Token::SYSTEM_WIDE {
-            mac.heap.fault::<()>("a hit test within one app is not simulated");
-        }
-        mac.pass_on(mac.hit_test([x.into(), y.into()])).map(|found| *out = mac.heap.create(found))
+        let within = (token != Token::SYSTEM_WIDE).then_some(token.app);
+        mac.pass_on(mac.hit_test([x.into(), y.into()], within)).map(|found| *out = mac.heap.create(found))
     })
 }

@@ -82,3 +82,32 @@ fn a_click_turns_to_another_tab() {
     operator.ok("click_and_traverse", json!({"element": "Booking", "role": "RadioButton"}));
     desktop.window("Booking");
 }
+
+#[test]
+#[ignore = "needs a desktop"]
+fn a_click_lands_on_its_target_and_not_on_what_covers_it() {
+    let Stage { operator, desktop, .. } =
+        &Stage::with_page(include_str!("../../fixtures/overlays.html"), "Shop");
+    // Reached from below, the middle comes to rest under the header.
+    for (element, id) in [("End", "end"), ("Middle", "middle"), ("No thanks", "above")] {
+        operator.ok("click_and_traverse", json!({"element": element}));
+        desktop.window(&format!("Hit {id}"));
+    }
+    assert_has(
+        &operator.refused("click_and_traverse", json!({"element": "Small print"})),
+        "\"Buy now\"; close that",
+    );
+}
+
+#[test]
+#[ignore = "needs a desktop"]
+fn a_list_that_the_page_draws_takes_a_choice() {
+    let page = r#"<title>Fruit</title>
+        <div role=combobox aria-label=Fruit id=fruit tabindex=0 onclick="fruits.hidden = false">Apple</div>
+        <ul role=listbox id=fruits hidden onclick="fruit.textContent = event.target.textContent; this.hidden = true">
+        <li role=option>Apple<li role=option>Pear</ul>"#;
+    let Stage { operator, .. } = &Stage::with_page(page, "Apple");
+    let chosen =
+        operator.ok("set_value_and_traverse", json!({"element": "Fruit", "role": "PopUp", "value": "Pear"}));
+    assert_starts(&chosen, "changed: chose \"Pear\"");
+}

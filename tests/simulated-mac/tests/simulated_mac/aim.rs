@@ -1,7 +1,7 @@
 //! Input goes where it was meant to, or nowhere, and the result says which.
 
 use serde_json::{Value, json};
-use simulated_mac::{Happening, Mac};
+use simulated_mac::{Change, Happening, Mac};
 
 use crate::{assert_has, open_settings, ref_of};
 
@@ -101,5 +101,18 @@ fn a_long_batch_keeps_its_failure_and_invites_no_repeat_of_an_action() {
         &result,
         &["\n2. (cut: call this step on its own)\n3. changed\n4. refused: no element matches"],
     );
+    agent.finish();
+}
+
+#[test]
+fn a_banner_does_not_take_the_click_of_what_it_covers() {
+    let mac = Mac::new();
+    let agent = mac.connect();
+    agent.open("Chat");
+    agent.ok("wait_for", json!({"text": "Cookies"}));
+    mac.apply(Happening::View("Chat/banner".into(), Change::MoveLeft(340)));
+    let refusal =
+        agent.error("click_and_traverse", json!({"element": "Call contact 1", "doubleClick": true}));
+    assert_has(&refusal, &["refused: ", "is covered by", "Cookies"]);
     agent.finish();
 }
