@@ -1,10 +1,10 @@
-//! What apps call passwords and pasting, in some thirty languages. All are in lower case.
+//! What apps call passwords and pasting, in some thirty languages. All are in lower case, and some are stems.
 
 #[rustfmt::skip]
 const PASSWORD: &[&str] = &[
     "password", "passphrase", "passcode", "passwort", "kennwort", "mot de passe", "contraseña", "contrasenya",
-     "palavra-passe", "wachtwoord", "lösenord", "adgangskode", "passord", "salasana", "hasło", "heslo",
-    "geslo", "jelszó",  "parolă", "şifre", "lozinka", "пароль", "κωδικός πρόσβασης", "συνθηματικό",
+     "palavra-passe", "wachtwoord", "lösenord", "adgangskode", "passord", "salasana", "hasł", "hesl",
+    "geslo", "gesla", "jelszó",  "parolă", "şifre", "lozink", "парол", "πρόσβασης", "συνθηματικό",
     "סיסמה", "ססמה", "كلمة السر", "كلمة المرور", "पासवर्ड", "कूटशब्द", "รหัสผ่าน", "mật khẩu", "kata sandi",
     "kata laluan", "パスワード", "密码", "密碼", "암호", "비밀번호",
 ];
@@ -50,6 +50,8 @@ mod tests {
             "newPassword",
             "Nova senha",
             "Parola:",
+            "Подтверждение пароля",
+            "Potwierdzenie hasła",
         ] {
             assert!(mentions_password(label), "{label}");
         }

@@ -184,8 +184,13 @@ impl<'de> de::Visitor<'de> for Leading<'_> {
     }
 }
 
-/// The messages in a line, if it is a batch.
+/// A longer batch would hold up everything else while it was dealt out.
+const MAX_BATCH: usize = 1024;
+
+/// The messages in a line, if it is a batch of a size that we take.
 pub fn unbatch(line: &Bytes) -> Option<Vec<Bytes>> {
+    // Counting takes no memory.
+    serde_json::from_slice::<Vec<IgnoredAny>>(line).ok().filter(|members| members.len() <= MAX_BATCH)?;
     let messages: Vec<&RawValue> = serde_json::from_slice(line).ok()?;
     let is_batch = !messages.is_empty() && messages.iter().all(|message| message.get().starts_with('{'));
     is_batch.then(|| messages.iter().map(|message| line.slice_ref(message.get().as_bytes())).collect())

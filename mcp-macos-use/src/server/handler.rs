@@ -50,13 +50,13 @@ impl Handler {
         let cancel_for_work = cancel.clone();
         let mut task = tokio::task::spawn_blocking(move || work(&desk, &seat, cancel_for_work));
         let finished = tokio::select! {
-                    finished = &mut task => finished,
-                    never = report_progress(context, &cancel) => match never {},
-        () = self.abandoned(context, read_only) => {
-                        cancel.cancel();
-                        task.await
-                    }
-                };
+            finished = &mut task => finished,
+            never = report_progress(context, &cancel) => match never {},
+            () = self.abandoned(context, read_only) => {
+                cancel.cancel();
+                task.await
+            }
+        };
         finished.map_err(|panic| ErrorData::internal_error(format!("{panic}; the effect is unknown"), None))
     }
 

@@ -11,7 +11,7 @@ use super::arguments::Arguments;
 use super::parameter::Kind::{AnyObject, Boolean, Integer, Name, Names, Number, Object, OneOf, Steps, Text};
 use super::parameter::{Kind, Parameter, object_schema, optional, required};
 use super::requests::{self, Plan, on_target};
-use super::rules::evaded;
+use super::rules::{Subject, evaded, names_file};
 
 pub(super) struct Definition {
     pub name: &'static str,
@@ -352,13 +352,22 @@ pub(super) fn plan(name: &str, given: Map<String, Value>, rules: &[Rule]) -> Res
 
 /// Every step is checked before any runs.
 fn batch(arguments: &Arguments, rules: &[Rule]) -> Result<Vec<Step>, String> {
+    let in_step =
+        |number: usize, problem: String| format!("in step {number} of `steps`, {problem}; no step ran");
     let numbered = (1..).zip(arguments.list("steps").filter_map(Value::as_object));
-    let mut steps = numbered
-        .map(|(number, given)| {
-            batch_step(given.clone(), rules)
-                .map_err(|problem| format!("in step {number} of `steps`, {problem}; no step ran"))
-        })
-        .collect::<Result<Vec<_>, _>>()?;
+    let (subjects, mut steps): (Vec<_>, Vec<_>) = numbered
+        .map(|(number, given)| batch_step(given.clone()).map_err(|problem| in_step(number, problem)))
+        .collect::<Result<_, _>>()?;
+    let whole = Subject { tool: "batch", names_file: subjects.iter().any(|step| step.names_file) };
+    for (number, step) in (1..).zip(subjects) {
+        if let Some(rule) = evaded(rules, step, whole) {
+            let problem = format!(
+                "{} falls under rule {rule} in config.toml, so it must be called on its own",
+                step.tool
+            );
+            return Err(in_step(number, problem));
+        }
+    }
     if steps.iter().filter(|step| matches!(step.request, Request::Screenshot { .. })).count() > 1 {
         return Err("`steps` may hold one screenshot at most; no step ran".into());
     }
@@ -372,16 +381,14 @@ fn batch(arguments: &Arguments, rules: &[Rule]) -> Result<Vec<Step>, String> {
     Ok(steps)
 }
 
-fn batch_step(given: Map<String, Value>, rules: &[Rule]) -> Result<Step, String> {
+fn batch_step(given: Map<String, Value>) -> Result<(Subject<'static>, Step), String> {
     let step = Arguments::check(STEP.iter(), given)?;
     let tool = definition(&step.needed_text("tool")?)?.name;
-    if let Some(rule) = evaded(rules, tool) {
-        return Err(format!(
-            "{tool} falls under rule {rule} in config.toml, so it must be called on its own"
-        ));
-    }
-    match plan(tool, step.object("arguments"), rules)? {
-        Plan::Step(planned) => Ok(Step { expect: step.text("expect"), ..planned }),
+    match plan(tool, step.object("arguments"), &[])? {
+        Plan::Step(planned) => Ok((
+            Subject { tool, names_file: names_file(&planned.request) },
+            Step { expect: step.text("expect"), ..planned },
+        )),
         Plan::Batch(_) => Err("a batch cannot hold another".into()),
     }
 }

@@ -1,7 +1,7 @@
 //! Reaching a spreadsheet's cell that is off screen, and so in no tree.
 
 use super::keyboard::{SELECT_ALL, send_text, take_keys};
-use super::locate::Spot;
+use super::spot::Spot;
 use crate::backend::{Handle, NamedKey, States};
 use crate::keys::Chord;
 use crate::refusal::{Result, refuse};
@@ -14,7 +14,7 @@ const SURE_ROWS: u32 = 1 << 20;
 
 /// `text` as an address, if it is one and a sheet can be worked.
 pub(super) fn address_in(scene: &Scene, text: &str) -> Option<String> {
-    let address = text.trim().to_ascii_uppercase();
+    let address = text.trim().replace('$', "").to_ascii_uppercase();
     let (column, row) = parse_address(&address)?;
     let has_sheet = || cells(scene).next().is_some_and(|cell| scene.blocker_of(cell).is_none());
     (column.len() <= SURE_COLUMN_LETTERS && (1..=SURE_ROWS).contains(&row) && has_sheet()).then_some(address)

@@ -2,7 +2,7 @@
 
 use super::effect::Done;
 use super::keyboard::{check_fits, send_text, take_keys};
-use super::locate::Spot;
+use super::spot::Spot;
 use crate::backend::{Handle, NamedKey};
 use crate::keys::Chord;
 use crate::quote::quote;

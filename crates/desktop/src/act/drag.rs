@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::effect::{Done, observe};
 use super::hands::is_part_of;
-use super::locate::Spot;
+use super::spot::Spot;
 use crate::backend::{Error, Point, States};
 use crate::engine::App;
 use crate::look::guard::refuse_protected;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::effect::Done;
 use super::hands::Hands;
 use super::keyboard::{SELECT_ALL, send_text, take_keys};
-use super::locate::Spot;
+use super::spot::Spot;
 use crate::backend::{Abilities, Action, Handle, Key, Modifiers, NamedKey, Node, Platform, States};
 use crate::keys::Chord;
 use crate::paths::absolute;

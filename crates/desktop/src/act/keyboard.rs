@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::effect::{Done, await_change, expect, observe, unread};
 use super::hands::{Hands, prepare};
-use super::locate::{Spot, check_enabled, check_focus_unprotected, check_usable};
 use super::readback::{Arrival, arrival};
+use super::spot::{Spot, check_enabled, check_focus_unprotected, check_usable};
 use crate::backend::{Abilities, Action, Error, Handle, Key, Modifiers, NamedKey, Platform, States};
 use crate::keys::Chord;
 use crate::look::guard::refuse_protected;

@@ -15,13 +15,15 @@ mod overlays;
 mod pointing;
 mod readback;
 mod reveal;
+mod spot;
 mod values;
 mod windows;
 
 use effect::Done;
 pub(crate) use hands::bring_forward;
-use locate::{Spot, Suits, check_enabled, check_paste, check_usable, locate};
+use locate::{Suits, locate};
 use menus::Reached;
+use spot::{Spot, check_enabled, check_paste, check_usable};
 
 use crate::backend::{Error, Pid, RunningApp, States};
 use crate::lists::is_system_helper;

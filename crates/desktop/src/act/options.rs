@@ -1,9 +1,9 @@
 //! Choosing from a pop-up list.
 
 use super::effect::{Done, confirm};
-use super::locate::Spot;
 use super::menus::{close_menu, press_item};
 use super::pointing::send_click;
+use super::spot::Spot;
 use crate::backend::{Abilities, Action, Handle, States};
 use crate::look::search::fold;
 use crate::quote::quote;

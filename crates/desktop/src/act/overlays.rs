@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::glide::await_glide;
 use super::hands::{Hands, prepare};
-use super::locate::Spot;
+use super::spot::Spot;
 use crate::backend::{Handle, Point, Rect};
 use crate::look::guard::ancestry;
 use crate::refusal::{Result, refuse};

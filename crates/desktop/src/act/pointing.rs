@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::effect::{Done, await_change, expect, observe};
 use super::glide::await_glide;
-use super::locate::{Spot, check_paste};
 use super::overlays::clear_aim;
+use super::spot::{Spot, check_paste};
 use crate::backend::{Abilities, Action, Button, Handle, States};
 use crate::quote::count;
 use crate::refusal::{Result, refuse};

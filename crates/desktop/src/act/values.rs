@@ -3,11 +3,11 @@
 use super::dates;
 use super::effect::{Done, confirm, unread};
 use super::keyboard::{SELECT_ALL, check_fits, check_no_tab, send_text, take_keys};
-use super::locate::Spot;
 use super::options::choose;
 use super::overlays::clear_aim;
 use super::pointing::send_click;
 use super::readback::letters;
+use super::spot::Spot;
 use crate::backend::{Abilities, Action, Handle, Modifiers, NamedKey, Node, States};
 use crate::keys::Chord;
 use crate::quote::count;

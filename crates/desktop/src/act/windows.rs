@@ -2,7 +2,7 @@
 
 use super::effect::{Done, expect};
 use super::hands::bring_forward;
-use super::locate::check_usable;
+use super::spot::check_usable;
 use crate::backend::{Action, Handle, Point, Rect, States};
 use crate::look::guard::check_unprotected;
 use crate::refusal::{Result, refuse};

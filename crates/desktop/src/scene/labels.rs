@@ -77,6 +77,13 @@ impl Labels {
     }
 }
 
+/// Qt names a field that has no label after the box that it is in.
+pub(super) fn is_named_for_its_box(tree: &Tree, at: usize) -> bool {
+    let node = &tree[at].node;
+    let is_namesake = |above: usize| tree[above].node.role == "Group" && tree[above].node.name == node.name;
+    roles::is_field(&node.role) && !node.name.is_empty() && tree.lineage(at).any(is_namesake)
+}
+
 fn text_of(tree: &Tree, label: usize) -> Option<&str> {
     tree.subtree(label).map(|at| tree[at].node.name.trim()).find(|text| !text.is_empty())
 }

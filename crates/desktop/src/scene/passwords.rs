@@ -1,6 +1,6 @@
 //! Fields that hold a password without declaring it, as in GTK 4.8 or after "show password".
 
-use super::labels::Labels;
+use super::labels::{Labels, is_named_for_its_box};
 use super::tree::Tree;
 use crate::backend::{Handle, States};
 use crate::words::mentions_password;
@@ -17,7 +17,8 @@ impl Tree {
         let is_password = |&at: &usize| {
             let (handle, node) = (&self[at].handle, &self[at].node);
             let label = || {
-                let labels = labels.as_ref().filter(|_| node.name.is_empty())?;
+                let labels =
+                    (node.name.is_empty() || is_named_for_its_box(self, at)).then(|| labels.as_ref())??;
                 labels.declared_for(self, at).or_else(|| labels.beside(self, at))
             };
             node.role == "TextField"

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::labels::Labels;
+use super::labels::{Labels, is_named_for_its_box};
 use super::tree::{Content, Tree};
 use super::view::{EmptyCells, Item, View};
 use crate::backend::States;
@@ -146,12 +146,7 @@ impl Shaper<'_> {
             draft.item.name =
                 borrowed.unwrap_or_else(|| if node.role == "Cell" { "" } else { node.hint.trim() }.into());
         }
-        // Qt names a field that has no label after the box that it is in.
-        let is_namesake =
-            |above: usize| self.tree[above].node.role == "Group" && self.tree[above].node.name == node.name;
-        if roles::is_field(&node.role)
-            && !node.name.is_empty()
-            && self.tree.lineage(at).any(is_namesake)
+        if is_named_for_its_box(self.tree, at)
             && let Some(label) = self.labels.beside(self.tree, at)
         {
             (draft.item.name, draft.item.borrowed_name) = (label.to_owned(), true);

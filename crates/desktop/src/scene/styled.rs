@@ -4,7 +4,8 @@
 use rustc_hash::FxHashMap;
 
 use super::tree::Tree;
-use crate::backend::{Handle, Node, States};
+use crate::backend::{Handle, Node, Rect, States};
+use crate::roles;
 
 /// How far above or below its label's middle a hidden toggle may lie, in points. Any further, it is scrolled away.
 const MAX_OFFSET: u32 = 24;
@@ -31,12 +32,18 @@ impl Tree {
                 texts.entry(key).or_default().extend(self[text].visible.map(|frame| (text, holder, frame)));
             }
         }
+        // A text that stands by a toggle on screen belongs to that one.
+        for shown in self.elements.iter().filter(|element| roles::is_toggle(&element.node.role)) {
+            if let Some(namesakes) = texts.get_mut(&(shown.parent, shown.node.name.trim().to_owned())) {
+                namesakes.retain(|&(.., frame)| !is_level(&shown.node, frame));
+            }
+        }
         for Unseen { parent, handle, mut node } in toggles {
             let Some(namesakes) = texts.get_mut(&(Some(parent), node.name.trim().to_owned())) else {
                 continue;
             };
-            let is_level = |y: i32| node.frame.is_some_and(|own| own.center().y.abs_diff(y) <= MAX_OFFSET);
-            let Some(found) = namesakes.iter().position(|(.., frame)| is_level(frame.center().y)) else {
+
+            let Some(found) = namesakes.iter().position(|&(.., frame)| is_level(&node, frame)) else {
                 continue;
             };
             let (text, holder, frame) = namesakes.remove(found);
@@ -52,4 +59,8 @@ impl Tree {
             parent.off_screen = parent.off_screen.saturating_sub(was_counted.into());
         }
     }
+}
+
+fn is_level(toggle: &Node, label: Rect) -> bool {
+    toggle.frame.is_some_and(|own| own.center().y.abs_diff(label.center().y) <= MAX_OFFSET)
 }

@@ -238,7 +238,20 @@ fn a_field_goes_by_its_label_rather_than_its_box() {
     app.add(0, 1, "Group", "Editor", [0, 0, 400, 100]);
     app.add(1, 2, "StaticText", "Tab width:", [0, 20, 80, 20]);
     app.add(1, 3, "Incrementor", "Editor", [90, 20, 50, 20]);
+    app.add(1, 4, "StaticText", "Password:", [0, 60, 80, 20]);
+    app.add(1, 5, "TextField", "Editor", [90, 60, 50, 20]).value = Some("hunter2".into());
+    assert!(tree_text(&app).contains("\"Password:\" password x:"), "{}", tree_text(&app));
     assert!(tree_text(&app).contains("[Incrementor] \"Tab width:\""), "{}", tree_text(&app));
+}
+
+#[test]
+fn a_toggle_below_the_fold_does_not_take_the_label_of_the_one_above() {
+    let mut app = Paper::new();
+    app.add(0, 1, "WebArea", "Page", [0, 0, 400, 100]);
+    app.add(1, 2, "RadioButton", "Yes", [0, 82, 16, 16]);
+    app.add(1, 3, "StaticText", "Yes", [20, 82, 40, 16]);
+    app.add(1, 4, "RadioButton", "Yes", [0, 102, 16, 16]);
+    assert_eq!(tree_text(&app).matches("[RadioButton]").count(), 1);
 }
 
 #[test]

@@ -185,3 +185,10 @@ async fn only_a_stale_socket_is_replaced() {
     fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o777)).unwrap();
     assert!(matches!(Listener::bind(&folder.path().join("b.sock")), Err(Error::NotPrivate(_))));
 }
+
+#[test]
+fn a_batch_is_taken_apart_up_to_its_limit() {
+    let members =
+        |count| wire::unbatch(&format!("[{}]", vec!["{}"; count].join(",")).into()).map(|it| it.len());
+    assert_eq!([0, 1024, 1025].map(members), [None, Some(1024), None]);
+}

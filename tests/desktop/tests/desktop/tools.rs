@@ -171,6 +171,12 @@ fn a_cell_off_screen_is_reached_by_its_address() {
     assert_has(&set("AB4", "5"), "\"AB4\" to 1 character\n");
     assert_has(&set("A1", "=AB4*AB4000"), "\"35\"");
     assert_has(&operator.ok("find_elements", json!({"query": "35"})), ": 1 match for");
+    set("B1", "FY24");
+    assert_has(
+        &operator.refused("set_value_and_traverse", json!({"element": "FY24", "value": "1"})),
+        "[Cell] \"B1\"",
+    );
+    assert_has(&set("$FY$24", "1"), "\"FY24\" to 1 character");
 }
 
 #[test]
