@@ -22,6 +22,7 @@ mod supervision;
 #[cfg(test)]
 mod tests;
 mod turn;
+mod underway;
 
 use bytes::Bytes;
 use rustc_hash::FxHashMap;

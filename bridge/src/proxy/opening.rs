@@ -1,66 +1,23 @@
 //! Opening a session, for the host or to bring it back. Both take the same way, so that a session never
 //! comes back with fewer restrictions than it had.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
 use serde_json::{Value, json};
 use wire::{Id, code};
 
 use super::session::{Key, Phase};
+use super::underway::{OPENING_SILENCE, Opening, Reason};
 use super::{Proxy, ToAgent};
 use crate::acp::{self, Answer};
 use crate::agents::claude;
-use crate::agents::setup::{self, Step};
+use crate::agents::setup;
 use crate::control::Outcome;
 use crate::effect::Peer;
 use crate::route::Roster;
 
-/// How long the agent may say nothing while it opens a session.
-pub(super) const OPENING_SILENCE: Duration = Duration::from_secs(120);
-const MOST_HELD_UPDATES: usize = 256;
 pub(super) const LOST: &str = "The agent lost the session. This call's effect is unknown.";
-
-#[derive(Debug)]
-pub(super) struct Opening {
-    reason: Reason,
-    /// The host's params, before our changes.
-    params: Value,
-    /// The tokens of the routes that the agent was given.
-    tokens: Vec<String>,
-    /// The steps of set-up that remain. The first is under way.
-    steps: VecDeque<Step>,
-    /// The agent's answer and its updates since, which the host gets once set-up is done.
-    held: Vec<Bytes>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Reason {
-    Host,
-    /// `after_reset`: the agent has just closed it for us. If this fails, the agent itself is at fault.
-    Resume {
-        after_reset: bool,
-    },
-    /// A new session takes the place of one that was never stored.
-    Replace,
-}
-
-impl Opening {
-    pub(super) fn is_for_host(&self) -> bool {
-        self.reason == Reason::Host
-    }
-
-    /// Whether an update goes to the host now. One from our own reopening never does: the host has seen it.
-    pub(super) fn lets_pass(&mut self, update: &Bytes) -> bool {
-        let holds = self.is_for_host() && (1..MOST_HELD_UPDATES).contains(&self.held.len());
-        if holds {
-            self.held.push(update.clone());
-        }
-        self.is_for_host() && !holds
-    }
-}
 
 impl Proxy {
     /// Takes the host's `session/new`, `fork`, `load` or `resume`. The last two name the `existing` session.

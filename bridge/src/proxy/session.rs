@@ -7,8 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::opening::{OPENING_SILENCE, Opening};
-use super::turn::{Interruption, Prompt};
+use super::underway::{Interruption, OPENING_SILENCE, Opening, Prompt};
 use crate::acp::{self, Tool, Update};
 use crate::agents::setup::Step;
 use crate::approval;

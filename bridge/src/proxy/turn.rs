@@ -12,6 +12,7 @@ use wire::Id;
 
 use super::opening::LOST;
 use super::session::{Key, Phase};
+use super::underway::{Fate, Interruption, Prompt};
 use super::{Proxy, ToAgent, ToHost};
 use crate::acp::{self, Answer};
 use crate::control::{Event, Outcome};
@@ -21,66 +22,6 @@ use crate::watchdog::{Cut, SILENCE};
 /// How long the agent has to answer a cancel, and then a close.
 const PATIENCE: Duration = Duration::from_secs(5);
 const MOST_STRIKES: u32 = 3;
-
-#[derive(Debug)]
-pub(super) struct Prompt {
-    pub(super) host_id: Id,
-    /// The request by which the agent is working on it. `None` while it waits to be sent again.
-    pub(super) agent_id: Option<Id>,
-    /// `None` once it may have had an effect, and so must never be sent again.
-    frame: Option<Bytes>,
-    fate: Fate,
-    /// It is sent again if the agent says "not found". That holds once, and only until it has called a tool.
-    pub(super) may_bounce: bool,
-}
-
-/// What becomes of a prompt whose turn is cut short.
-#[derive(Debug, PartialEq, Eq)]
-enum Fate {
-    GoOn,
-    Cancel,
-    Fail(String),
-}
-
-impl Prompt {
-    /// What the host is told if the prompt does not go on.
-    fn ending(&self) -> Option<Bytes> {
-        match &self.fate {
-            Fate::GoOn => None,
-            Fate::Cancel => Some(acp::prompt_cancelled(&self.host_id)),
-            Fate::Fail(why) => Some(acp::internal_error(&self.host_id, why)),
-        }
-    }
-
-    pub(super) fn fail(&mut self, why: &str) {
-        if self.fate == Fate::GoOn {
-            self.fate = Fate::Fail(why.into());
-        }
-    }
-}
-
-/// Why the bridge cancelled a turn, and which calls that cut off.
-#[derive(Debug)]
-pub(super) struct Interruption {
-    reason: String,
-    pub(super) calls: Vec<String>,
-}
-
-impl Interruption {
-    /// Claude tells the model that the user refused the call and that it must stop, so that is set right.
-    fn notice(&self) -> Value {
-        let list: String = self
-            .calls
-            .iter()
-            .map(|call| format!("- {call}: effect unknown, check before repeating\n"))
-            .collect();
-        acp::text_block(&format!(
-            "[Deskhand] Your turn was interrupted because {}. The user did not reject the task, whatever a \
-             tool result may say.\n{list}Continue from where you were.",
-            self.reason
-        ))
-    }
-}
 
 impl Proxy {
     pub(super) fn prompt(&mut self, id: Id, session: &str, frame: &Bytes) {

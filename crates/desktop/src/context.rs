@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::app::{App, title};
 use crate::backend::{Backend, Identity, Node, Pid, RunningApp, States};
 use crate::call::Call;
-use crate::engine::{App, Engine, title};
+use crate::engine::Engine;
 use crate::lists::{Barred, is_called, is_instance, is_system_helper};
 use crate::memory::Memory;
 use crate::quote::{bare, quote};

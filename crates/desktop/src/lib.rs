@@ -4,6 +4,7 @@
 //! made here; a [`backend`] only translates.
 
 mod act;
+mod app;
 mod awake;
 pub mod backend;
 mod call;

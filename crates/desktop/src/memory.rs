@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::app::App;
 use crate::backend::{Clipboard, Handle, Pid, Point};
-use crate::engine::App;
 use crate::refs::Refs;
 use crate::request::Verb;
 use crate::scene::Scene;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::act::{self, Acted};
+use crate::app::title;
 use crate::clipboard;
 use crate::context::Context;
-use crate::engine::title;
 use crate::look::{apps, find, screenshot, text};
 use crate::open::{self, Opened};
 use crate::page::{MAX_RESULT, keep_within_limit};

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use crate::app::App;
 use crate::backend::{self, Abilities, Action, AppAccess, Error, Handle, Node, Pid, Placement, ScreenWindow};
 use crate::context::Context;
-use crate::engine::App;
 use crate::page::Page;
 use crate::refusal::Result;
 use crate::scene::{Change, Content, Interest, Item, Reach, Scene, Tree, Walk, Weight, diff};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use crate::stage::SEATS;
+use crate::seat::SEATS;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fault {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use rig::{Desktop, McpClient, Usage, binary};
 use serde_json::json;
 
-use crate::stage::SEATS;
+use crate::seat::SEATS;
 
 /// A host is shown about 100 elements at a time and 60 new ones in each turn. Dead ones are swept in thousands.
 const MOST_REFS: u64 = SEATS as u64 * 2500;

@@ -16,7 +16,8 @@ use clap::Parser;
 
 use crate::fault::Fault;
 use crate::footprint::Footprint;
-use crate::stage::{SEATS, Stage};
+use crate::seat::SEATS;
+use crate::stage::Stage;
 use crate::tally::Tally;
 
 /// Until each connection has swept its refs a few times, memory is still climbing to its working size.

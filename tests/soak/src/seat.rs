@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use rig::{Agent, Begun, Desktop, Host, McpServer, Step, Tool, Turn, binary, script};
 use serde_json::{Value, json};
 
+pub(crate) const SEATS: usize = 4;
 const TOOL_LIMIT_SECONDS: &str = "5";
 
 pub(crate) struct Seat {

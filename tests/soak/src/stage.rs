@@ -8,10 +8,8 @@ use serde_json::json;
 
 use crate::fault::{Fault, Harm, Victim};
 use crate::ledger::{Landings, Ledger};
-use crate::seat::Seat;
+use crate::seat::{SEATS, Seat};
 use crate::tally::Tally;
-
-pub(crate) const SEATS: usize = 4;
 
 pub(crate) struct Stage {
     seats: Vec<Seat>,

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
+use crate::app::title;
 use crate::backend::Placement;
 use crate::context::Context;
-use crate::engine::title;
 use crate::lists::Barred;
 use crate::page::{MAX_RESULT, placement};
 use crate::quote::{bare, count, quote};
