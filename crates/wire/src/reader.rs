@@ -97,7 +97,8 @@ impl<R: AsyncRead + Unpin> FrameReader<R> {
     fn make_room(&mut self) {
         if self.buffer.len() >= LARGE_FRAME && self.buffer.capacity() < MAX_FRAME {
             // Room for the longest frame saves moving this one again, and costs nothing until it is written to.
-            let mut roomy = vast_buffer(MAX_FRAME + LARGE_FRAME);
+            // Huge pages would be slower: a virtual machine may have to fetch each from its host.
+            let mut roomy = BytesMut::with_capacity(MAX_FRAME + LARGE_FRAME);
             roomy.extend_from_slice(&self.buffer);
             self.buffer = roomy;
         }
@@ -112,22 +113,4 @@ impl<R: AsyncRead + Unpin> FrameReader<R> {
             self.buffer = BytesMut::from(&self.buffer[self.buffer.len() - EXCERPT..]);
         }
     }
-}
-
-/// In huge pages, since a fault for each 4 KiB costs more than reading them does.
-#[cfg(target_os = "linux")]
-#[expect(unsafe_code, reason = "`madvise` has no safe interface")]
-fn vast_buffer(capacity: usize) -> BytesMut {
-    const HUGE_PAGE: usize = 2 << 20;
-    let mut whole = BytesMut::with_capacity(HUGE_PAGE + capacity);
-    let mut buffer = whole.split_off(whole.as_ptr().addr().wrapping_neg() % HUGE_PAGE);
-    // SAFETY: the range lies within the buffer, and this advice changes nothing that a program can read. If it
-    // is refused, the pages stay small.
-    unsafe { libc::madvise(buffer.as_mut_ptr().cast(), capacity, libc::MADV_HUGEPAGE) };
-    buffer
-}
-
-#[cfg(not(target_os = "linux"))]
-fn vast_buffer(capacity: usize) -> BytesMut {
-    BytesMut::with_capacity(capacity)
 }
