@@ -1,7 +1,7 @@
 //! Claude's session options. It forgets them on a resume or a fork, so every opening repeats them.
 
 use home::config::{Action, Rule, ToolKind};
-use home::tool_name::{self, normal_pattern};
+use home::tool_name::normal_pattern;
 use serde_json::Value;
 
 use super::{NEVER_MS, member, set_default};
@@ -95,10 +95,7 @@ fn hand_over(rules: &[Rule]) -> Vec<(&'static str, String)> {
 /// Claude's own tools that a rule may match.
 fn built_ins(rule: &Rule) -> impl Iterator<Item = (&'static str, ToolKind)> {
     let all = HARMLESS_TOOLS.into_iter().chain(SHELL_TOOLS.map(|name| (name, ToolKind::Execute)));
-    all.filter(|(name, kind)| {
-        rule.tool.as_ref().is_none_or(|pattern| tool_name::matches(pattern, name))
-            && rule.kind.is_none_or(|wanted| wanted == *kind)
-    })
+    all.filter(|(name, kind)| rule.covers_tool(name, *kind))
 }
 
 /// The names under which Claude takes a path rule for those of them that touch files.

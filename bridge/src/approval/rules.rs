@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use home::config::{Action, Rule, ToolKind};
-use home::tool_name;
 use wildmatch::WildMatch;
 
 use super::files::File;
@@ -16,8 +15,7 @@ pub(super) fn first_match(rules: &[Rule], tool: &Tool, files: &[File]) -> Option
         // A command can touch far more than the files that it names, so they alone never allow it.
         let by_files_alone = rule.path.is_some() && rule.tool.is_none() && rule.kind.is_none();
         !(tool.is_shell() && rule.action == Action::Allow && by_files_alone)
-            && rule.tool.as_ref().is_none_or(|pattern| tool_name::matches(pattern, &tool.name))
-            && rule.kind.is_none_or(|wanted| wanted == kind)
+            && rule.covers_tool(&tool.name, kind)
             && rule.path.as_ref().is_none_or(|pattern| files_match(pattern, rule.action, files))
     };
     (1..).zip(rules).find(|(_, rule)| matches(rule)).map(|(number, rule)| (number, rule.action))

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use crate::FileError;
+use crate::{FileError, tool_name};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -83,6 +83,14 @@ pub struct Rule {
     /// A pattern for a path that the call touches.
     pub path: Option<String>,
     pub action: Action,
+}
+
+impl Rule {
+    /// Whether it is about this tool, whatever files a call names.
+    pub fn covers_tool(&self, name: &str, kind: ToolKind) -> bool {
+        self.tool.as_ref().is_none_or(|pattern| tool_name::matches(pattern, name))
+            && self.kind.is_none_or(|wanted| wanted == kind)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

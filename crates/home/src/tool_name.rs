@@ -11,7 +11,7 @@ pub fn of_mcp(server: &str, tool: &str) -> String {
 }
 
 /// Blind to letter case, and to the characters that Claude replaces in a name.
-pub fn matches(pattern: &str, name: &str) -> bool {
+pub(crate) fn matches(pattern: &str, name: &str) -> bool {
     WildMatch::new_case_insensitive(&normal_pattern(pattern)).matches(&normal_pattern(name))
 }
 

@@ -45,9 +45,7 @@ pub(super) fn evaded(rules: &[Rule], step: Subject, batch: Subject) -> Option<us
 
 fn may_match(rule: &Rule, subject: Subject) -> bool {
     let name = tool_name::of_mcp(DESKTOP_SERVER, &format!("{PREFIX}{}", subject.tool));
-    (rule.path.is_none() || subject.names_file)
-        && rule.kind.is_none_or(|kind| kind == ToolKind::Other)
-        && rule.tool.as_ref().is_none_or(|pattern| tool_name::matches(pattern, &name))
+    (rule.path.is_none() || subject.names_file) && rule.covers_tool(&name, ToolKind::Other)
 }
 
 #[cfg(test)]

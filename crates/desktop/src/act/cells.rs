@@ -1,6 +1,6 @@
 //! Reaching a spreadsheet's cell that is off screen, and so in no tree.
 
-use super::keyboard::{SELECT_ALL, send_text, take_keys};
+use super::keyboard::{overtype, take_keys};
 use super::spot::Spot;
 use crate::backend::{Handle, NamedKey, States};
 use crate::keys::Chord;
@@ -30,10 +30,7 @@ pub(super) fn go_to(visit: &mut Visit, address: &str) -> Result<Handle> {
         return refuse!("the cell {address} is not on screen; scroll to it first");
     };
     let (mut hands, field) = take_keys(visit, Some(&Spot::on(&name_box)))?;
-    hands.strike(visit, SELECT_ALL)?;
-    send_text(visit, &mut hands, field.as_ref(), address)?;
-    // Drops whatever range's name the box offered to complete it with.
-    hands.strike(visit, Chord::plain(NamedKey::ForwardDelete))?;
+    overtype(visit, &mut hands, field.as_ref(), address)?;
     hands.strike(visit, Chord::plain(NamedKey::Return))?;
     let arrived = |scene: &Scene| {
         let cell = cells(scene).find(|&at| scene.tree[at].node.name == address)?;

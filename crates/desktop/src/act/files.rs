@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::effect::Done;
 use super::hands::Hands;
-use super::keyboard::{SELECT_ALL, send_text, take_keys};
+use super::keyboard::{overtype, take_keys};
 use super::spot::Spot;
 use crate::backend::{Abilities, Action, Handle, Key, Modifiers, NamedKey, Node, Platform, States};
 use crate::keys::Chord;
@@ -94,7 +94,7 @@ fn enter_path(visit: &mut Visit, dialog: &Handle, path: &str) -> Result<()> {
     if visit.abilities(&field)?.contains(Abilities::SET_TEXT) {
         visit.perform(&field, &Action::SetText(path.to_owned()))?;
     } else {
-        type_path(visit, &mut hands, path)?;
+        overtype(visit, &mut hands, None, path)?;
     }
     let holds_path =
         |scene: &Scene| scene.tree.position(&field).is_some_and(|at| scene.tree.field_text(at) == path);
@@ -118,7 +118,7 @@ fn enter_path_blind(visit: &mut Visit, dialog: usize, path: &str) -> Result<()> 
     let accept = Chord::new(Modifiers::OPTION, Key::Char(if title.contains("Save") { 's' } else { 'o' }));
     let mut hands = Hands::take(visit, Some(dialog))?;
     hands.strike(visit, LOCATION)?;
-    type_path(visit, &mut hands, path)?;
+    overtype(visit, &mut hands, None, path)?;
     let moved_on = |scene: &Scene| {
         scene.tree.get(handle).is_none() || appeared(&before, scene, States::DIALOG).is_some()
     };
@@ -131,13 +131,6 @@ fn enter_path_blind(visit: &mut Visit, dialog: usize, path: &str) -> Result<()> 
     Ok(())
 }
 
-fn type_path(visit: &mut Visit, hands: &mut Hands, path: &str) -> Result<()> {
-    hands.strike(visit, SELECT_ALL)?;
-    send_text(visit, hands, None, path)?;
-    // Drops whatever the dialog offered to complete the name with.
-    hands.strike(visit, Chord::plain(NamedKey::ForwardDelete))
-}
-
 /// A macOS panel takes a path in a sheet of its own, and must then be confirmed.
 fn go_to_path(visit: &mut Visit, dialog: &Handle, path: &str) -> Result<()> {
     let (mut hands, _) = take_keys(visit, None)?;
@@ -148,7 +141,7 @@ fn go_to_path(visit: &mut Visit, dialog: &Handle, path: &str) -> Result<()> {
     let Some(field) = new_field(&visit.scene) else {
         return refuse!("the panel did not offer its Go to Folder field");
     };
-    type_path(visit, &mut hands, path)?;
+    overtype(visit, &mut hands, None, path)?;
     hands.strike(visit, RETURN)?;
     if !visit.watch_for(DIALOG_WAIT, Weight::Content, |scene| scene.tree.get(&field).is_none())? {
         return refuse!("the panel did not accept the path");

@@ -208,6 +208,18 @@ pub(super) fn send_text(
     Ok(())
 }
 
+/// Replaces the text of the field that has the focus, and drops whatever the app offers to complete it with.
+pub(super) fn overtype(
+    visit: &mut Visit,
+    hands: &mut Hands,
+    field: Option<&Handle>,
+    text: &str,
+) -> Result<()> {
+    hands.strike(visit, SELECT_ALL)?;
+    send_text(visit, hands, field, text)?;
+    hands.strike(visit, Chord::plain(NamedKey::ForwardDelete))
+}
+
 fn check_still_focused(visit: &Visit, field: &Handle) -> Result<()> {
     let now = visit.explore(std::slice::from_ref(field), 0)?;
     match now.elements.first() {
