@@ -68,12 +68,8 @@ impl<'a> Visit<'a> {
 
     pub(crate) fn look(&mut self) -> Result<()> {
         let windows = self.look_once()?;
-        // A window that moves during a look has its contents clipped away by its old frame.
-        let is_hollow = self.scene.main.is_some_and(|main| self.scene.tree[main].children.is_empty());
-        if is_hollow
-            && !self.scene.hung()
-            && windows != windows_of(self.cx.backend().windows().unwrap_or_default(), self.pid())
-        {
+        // A window that moves during a look has its contents misplaced, or clipped by its old frame.
+        if !self.scene.hung() && any_moved(&windows, &self.cx.backend().windows().unwrap_or_default()) {
             self.look_once()?;
         }
         Ok(())
@@ -171,6 +167,14 @@ impl<'a> Visit<'a> {
         })??;
         self.sent = true;
         Ok(())
+    }
+
+    /// Sends what only leads up to an action, such as raising or scrolling. A refusal may still follow.
+    pub(crate) fn prepare<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let sent = self.sent;
+        let result = work(self);
+        self.sent = sent;
+        result
     }
 
     /// Watches until `effect` holds and the app has gone quiet, or until it is clear that it will not.
@@ -278,6 +282,10 @@ impl<'a> Visit<'a> {
 pub(crate) fn windows_of(mut windows: Vec<ScreenWindow>, pid: Pid) -> Vec<ScreenWindow> {
     windows.retain(|window| window.pid == Some(pid) && !window.transient);
     windows
+}
+
+fn any_moved(before: &[ScreenWindow], now: &[ScreenWindow]) -> bool {
+    before.iter().any(|old| now.iter().any(|new| new.id == old.id && new.frame != old.frame))
 }
 
 fn is_buried(windows: &[ScreenWindow], pid: Pid) -> bool {

@@ -53,6 +53,10 @@ pub enum Cue {
     Captured,
     /// It has learnt the flavors of an item on the clipboard.
     FlavorsListed,
+    /// It has had an app brought to the front.
+    Activated,
+    /// One of its messages has been answered.
+    Answered,
     /// `open` has started an app.
     Launched,
     /// One of its messages is going unanswered.

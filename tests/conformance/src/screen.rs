@@ -36,7 +36,7 @@ pub(crate) fn a_window_is_moved_minimized_and_raised(backend: &dyn Backend, subj
     wait_until("it to be minimized", || subject.read(&window).states.contains(States::MINIMIZED));
     subject.perform(&window, Action::Raise);
     wait_until("it to be restored", || window_of(backend, subject).placement == Placement::OnScreen);
-    wait_until("it to have the keys", || backend.front_app() == Ok(Some(subject.app.pid)));
+    subject.bring_forward(backend);
 }
 
 pub(crate) fn the_clipboard_is_put_back_whole(backend: &dyn Backend) {

@@ -101,9 +101,15 @@ impl Subject {
         assert_eq!(self.access.perform(&found.handle, &action, deadline()), Ok(()), "{action:?}");
     }
 
+    /// Asks again as the engine does: an app that was offered the focus a moment before may take it late.
     pub fn bring_forward(&self, backend: &dyn Backend) {
-        backend.activate(self.app.pid).expect("the app can be activated");
-        wait_until("the app to come forward", || backend.front_app() == Ok(Some(self.app.pid)));
+        wait_until("the app to come forward", || {
+            let is_front = backend.front_app() == Ok(Some(self.app.pid));
+            if !is_front {
+                backend.activate(self.app.pid).expect("the app can be activated");
+            }
+            is_front
+        });
     }
 
     pub fn click(&self, backend: &dyn Backend, found: &Found) {

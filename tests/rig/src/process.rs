@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 pub use rustix::process::Signal;
 use rustix::process::{Pid, kill_process};
@@ -24,6 +25,20 @@ pub fn output(command: &mut Command) -> String {
 pub fn signal(pid: u32, signal: Signal) -> bool {
     let pid = i32::try_from(pid).ok().and_then(Pid::from_raw).expect("the id of a single process");
     kill_process(pid, signal).is_ok()
+}
+
+/// Lets a process run only in short bursts during `work`, as a machine under heavy load does.
+pub fn starving(pid: u32, longest_stop_ms: u64, work: impl FnOnce() + Send) {
+    let mut random = fastrand::Rng::with_seed(1);
+    std::thread::scope(|scope| {
+        let work = scope.spawn(work);
+        while !work.is_finished() {
+            signal(pid, Signal::STOP);
+            std::thread::sleep(Duration::from_millis(random.u64(..longest_stop_ms)));
+            signal(pid, Signal::CONT);
+            std::thread::sleep(Duration::from_micros(random.u64(..4000)));
+        }
+    });
 }
 
 /// A zombie counts as gone.

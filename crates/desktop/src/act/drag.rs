@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::effect::{Done, observe};
-use super::hands::is_part_of;
+use super::front::is_part_of;
 use super::spot::Spot;
 use crate::app::App;
 use crate::backend::{Error, Point, States};

@@ -122,11 +122,12 @@ fn enter_path_blind(visit: &mut Visit, dialog: usize, path: &str) -> Result<()> 
     let moved_on = |scene: &Scene| {
         scene.tree.get(handle).is_none() || appeared(&before, scene, States::DIALOG).is_some()
     };
-    for _ in 0..TRIES {
-        hands.strike(visit, accept)?;
+    hands.strike(visit, accept)?;
+    for _ in 1..TRIES {
         if visit.wait_until(DIALOG_WAIT / TRIES, moved_on)? {
             break;
         }
+        hands.strike_if_open(visit, handle, accept)?;
     }
     Ok(())
 }
@@ -148,5 +149,5 @@ fn go_to_path(visit: &mut Visit, dialog: &Handle, path: &str) -> Result<()> {
     }
     // If that Return has raised a question, a second one would answer it.
     let asks = appeared(&before, &visit.scene, States::MODAL).is_some();
-    if visit.scene.tree.get(dialog).is_some() && !asks { hands.strike(visit, RETURN) } else { Ok(()) }
+    if asks { Ok(()) } else { hands.strike_if_open(visit, dialog, RETURN) }
 }

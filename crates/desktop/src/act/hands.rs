@@ -5,22 +5,21 @@ use std::fs::{File, TryLockError};
 use std::os::unix::fs::OpenOptionsExt;
 use std::time::{Duration, Instant};
 
-use crate::backend::{Action, Button, Input, InputDevice, Key, Modifiers, Pid, Point, States};
+use super::front::{bring_forward, has_keys, is_part_of};
+use crate::backend::{Button, Handle, Input, InputDevice, Key, Keystroke, Modifiers, Point};
 use crate::context::Context;
 use crate::keys::Chord;
 use crate::memory::ParkedPointer;
 use crate::refusal::{Result, refuse};
 use crate::request::Click;
-use crate::scene::Scene;
 use crate::visit::Visit;
 
 const LOCK_WAIT: Duration = Duration::from_secs(30);
 /// How long the user must have been idle, and how long we wait for that.
 const USER_PAUSE: Duration = Duration::from_millis(700);
 const USER_WAIT: Duration = Duration::from_secs(8);
-const FRONT_WAIT: Duration = Duration::from_secs(2);
 const INTAKE_LIMIT: Duration = Duration::from_secs(2);
-/// Locks, the user and the window manager send us no events.
+/// Locks and the user send us no events.
 const RECHECK: Duration = Duration::from_millis(5);
 
 pub(super) struct Hands<'a> {
@@ -66,6 +65,7 @@ impl<'a> Hands<'a> {
         self.check_uninterrupted()?;
         match self.cx.backend().front_app()? {
             Some(front) if is_part_of(visit, front) => Ok(()),
+            None => refuse!("the app lost the keyboard focus; read the screen, then try again"),
             other => refuse!(
                 "{} came to the front and would have got the keys; try again",
                 self.cx.title_of(other)
@@ -111,6 +111,19 @@ impl<'a> Hands<'a> {
     pub(super) fn strike(&mut self, visit: &mut Visit, chord: Chord) -> Result<()> {
         let stroke = self.device().keystroke(chord.key, chord.modifiers)?;
         self.check_keys_arrive(visit)?;
+        self.send_stroke(visit, chord, stroke)
+    }
+
+    /// For a dialog that earlier keys may be closing. Once it has given up the keyboard nothing is sent,
+    /// because the window behind would take the key for its own.
+    pub(super) fn strike_if_open(&mut self, visit: &mut Visit, dialog: &Handle, chord: Chord) -> Result<()> {
+        let stroke = self.device().keystroke(chord.key, chord.modifiers)?;
+        let is_open = has_keys(visit, dialog)?;
+        self.check_uninterrupted()?;
+        if is_open { self.send_stroke(visit, chord, stroke) } else { Ok(()) }
+    }
+
+    fn send_stroke(&mut self, visit: &mut Visit, chord: Chord, stroke: Keystroke) -> Result<()> {
         let key = |down| Input::Key { code: stroke.code, down };
         self.send_with(visit, chord.modifiers | stroke.modifiers, &[key(true), key(false)])
     }
@@ -204,11 +217,6 @@ impl Drop for Hands<'_> {
     }
 }
 
-/// Whether input that reaches this process reaches the app. Another app's file panel does not count.
-pub(super) fn is_part_of(visit: &Visit, receiver: Pid) -> bool {
-    receiver == visit.pid() || visit.scene.is_drawn_by(receiver)
-}
-
 fn release_of(event: Input) -> Option<Input> {
     match event {
         Input::Button { button, down: true, count } => Some(Input::Button { button, down: false, count }),
@@ -249,50 +257,4 @@ fn wait_for_user(cx: Context) -> Result<u64> {
             }
         }
     }
-}
-
-/// Sends what only leads up to an action, such as raising or scrolling. A refusal may still follow.
-pub(super) fn prepare<'a, T>(visit: &mut Visit<'a>, work: impl FnOnce(&mut Visit<'a>) -> T) -> T {
-    let sent = visit.sent;
-    let result = work(visit);
-    visit.sent = sent;
-    result
-}
-
-/// Says whether anything had to be done, in which case the visit has looked again.
-pub(crate) fn bring_forward(visit: &mut Visit, window: Option<usize>) -> Result<bool> {
-    let (cx, pid, scene) = (visit.cx, visit.pid(), visit.scene.clone());
-    let is_front = |visit: &Visit| {
-        cx.backend().front_app().map(|front| front.is_some_and(|front| is_part_of(visit, front)))
-    };
-    let is_window = |at: &usize| {
-        scene.tree[*at].node.role == "Window" && !scene.tree[*at].node.states.contains(States::POPUP)
-    };
-    let window = window.filter(is_window).map(|at| scene.tree[at].handle.clone());
-    let has_keys =
-        |scene: &Scene| window.is_none() || scene.active.map(|at| &scene.tree[at].handle) == window.as_ref();
-    // Raising a window would close the menu that is about to be used.
-    if is_front(visit)? && (has_keys(&scene) || scene.active.is_none() || scene.has_popup()) {
-        return Ok(false);
-    }
-    cx.call.cancel.check()?;
-    match &window {
-        Some(window) => prepare(visit, |visit| visit.perform(window, &Action::Raise))?,
-        None => cx.backend().activate(pid)?,
-    }
-    let end = Instant::now() + FRONT_WAIT;
-    while !is_front(visit)? {
-        if Instant::now() >= end {
-            let front = cx.title_of(cx.backend().front_app()?);
-            return refuse!("{} could not be brought in front of {front}", visit.app.title());
-        }
-        cx.call.cancel.pause(RECHECK)?;
-    }
-    visit.look()?;
-    let knows_it =
-        |scene: &Scene| scene.tree.elements.is_empty() || scene.active.is_some() && has_keys(scene);
-    if !visit.wait_until(FRONT_WAIT / 2, knows_it)? && visit.scene.active.is_some() {
-        return refuse!("another window of the app stays in front; deal with that one first");
-    }
-    Ok(true)
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::effect::{Done, await_change, expect, observe, unread};
-use super::hands::{Hands, prepare};
+use super::hands::Hands;
 use super::readback::{Arrival, arrival};
 use super::spot::{Spot, check_enabled, check_focus_unprotected, check_usable};
 use crate::backend::{Abilities, Action, Error, Handle, Key, Modifiers, NamedKey, Platform, States};
@@ -161,9 +161,9 @@ fn focus_on<'a>(visit: &mut Visit<'a>, spot: &Spot) -> Result<Hands<'a>> {
     }
     let (target, node) = (visit.mention_at(at), &scene.tree[at].node);
     if visit.abilities(handle)?.contains(Abilities::FOCUS) {
-        prepare(visit, |visit| visit.perform(handle, &Action::Focus))?;
+        visit.prepare(|visit| visit.perform(handle, &Action::Focus))?;
     } else if node.states.contains(States::EDITABLE) {
-        prepare(visit, click)?;
+        visit.prepare(click)?;
     } else if !roles::is_pressable(&node.role) {
         // Anything but a field may act on a click, so this one counts as sent.
         click(visit)?;

@@ -1,7 +1,6 @@
 //! From a target to an element on screen.
 
 use super::cells;
-use super::hands::prepare;
 use super::reveal::reveal;
 use super::spot::{Spot, with_row};
 use crate::backend::{Error, Handle, Point, States};
@@ -110,7 +109,7 @@ fn by_name(visit: &mut Visit, query: &Query, suits: Suits) -> Result<Handle> {
                 visit.mention_at(holder)
             );
         }
-        return prepare(visit, |visit| cells::go_to(visit, &address));
+        return visit.prepare(|visit| cells::go_to(visit, &address));
     }
     let whole = if is_exact(&on_screen) { Tree::default() } else { whole_app(visit, false)? };
     let mut beyond = matcher.in_tree(&whole);

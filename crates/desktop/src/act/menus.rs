@@ -3,7 +3,8 @@
 use std::slice::from_ref;
 
 use super::effect::{Done, await_change, observe};
-use super::hands::{Hands, bring_forward};
+use super::front::bring_forward;
+use super::hands::Hands;
 use super::pointing::{observe_choice, send_click};
 use super::spot::{Spot, check_focus_unprotected, check_usable};
 use crate::backend::{Action, Error, Handle, NamedKey, Node, States};

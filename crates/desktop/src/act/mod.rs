@@ -5,6 +5,7 @@ mod dates;
 mod drag;
 mod effect;
 mod files;
+mod front;
 mod glide;
 mod hands;
 mod keyboard;
@@ -20,7 +21,7 @@ mod values;
 mod windows;
 
 use effect::Done;
-pub(crate) use hands::bring_forward;
+pub(crate) use front::bring_forward;
 use locate::{Suits, locate};
 use menus::Reached;
 use spot::{Spot, check_enabled, check_paste, check_usable};

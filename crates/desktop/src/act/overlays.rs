@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use super::glide::await_glide;
-use super::hands::{Hands, prepare};
+use super::hands::Hands;
 use super::spot::Spot;
 use crate::backend::{Handle, Point, Rect};
 use crate::look::guard::ancestry;
@@ -36,7 +36,7 @@ pub(super) fn clear_aim(visit: &mut Visit, hands: &mut Hands, spot: &Spot) -> Re
             return refusal;
         }
         nudges += 1;
-        prepare(visit, |visit| hands.wheel(visit, point, 0, offset.signum()))?;
+        visit.prepare(|visit| hands.wheel(visit, point, 0, offset.signum()))?;
         await_glide(visit, &page)?;
         if spot.aim(visit).is_ok_and(|now| now == point) {
             return refusal;

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::effect::await_change;
-use super::hands::{Hands, prepare};
+use super::hands::Hands;
 use crate::backend::{Abilities, Action, Handle};
 use crate::look::guard::{ancestry, check_unprotected};
 use crate::refusal::{Result, refuse};
@@ -17,17 +17,7 @@ const MAX_SUMMONS: usize = 5;
 /// Gets the element on screen. Scrolling is not the action itself, which may still be refused.
 pub(super) fn reveal(visit: &mut Visit, handle: &Handle, called: &str) -> Result<()> {
     let shows = |scene: &Scene| scene.tree.get(handle).is_some();
-    if shows(&visit.scene) {
-        return Ok(());
-    }
-    let scroll = |visit: &mut Visit| prepare(visit, |visit| scroll_to(visit, handle, shows));
-    if scroll(visit)? {
-        return Ok(());
-    }
-    // If the window was being placed during a look, all that it holds seemed to lie outside it.
-    let last = visit.scene.clone();
-    visit.look()?;
-    if shows(&visit.scene) || visit.scene.weight_since(&last) >= Weight::Position && scroll(visit)? {
+    if shows(&visit.scene) || visit.prepare(|visit| scroll_to(visit, handle, shows))? {
         return Ok(());
     }
     refuse!(

@@ -1,7 +1,7 @@
 //! Moving, sizing and closing windows.
 
 use super::effect::{Done, expect};
-use super::hands::bring_forward;
+use super::front::bring_forward;
 use super::spot::check_usable;
 use crate::backend::{Action, Handle, Point, Rect, States};
 use crate::look::guard::check_unprotected;

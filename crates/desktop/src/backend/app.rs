@@ -91,7 +91,7 @@ pub enum Action {
     InsertText(String),
     /// On an option of a pop-up list: makes it the list's value without opening the list.
     Choose,
-    /// On a window, like those below: restores it if minimised, raises it and gives it the keys.
+    /// On a window, like those below: restores it if minimised, raises it and asks for the keys.
     Raise,
     /// Puts the top left corner of the window's `Node::frame` here.
     Move(Point),

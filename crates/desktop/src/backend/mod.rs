@@ -97,7 +97,7 @@ pub trait Backend: Send + Sync {
     /// Starts the app detached and without our secrets, handing it `document` (an absolute path or a
     /// URL) as data. Does not wait for it; the engine watches `apps`.
     fn launch(&self, app: &InstalledApp, document: Option<&str>) -> Result<()>;
-    /// Asks for the app to be shown and brought forward. The engine confirms with `front_app`.
+    /// Asks for the app to be shown and brought forward. The engine checks `front_app`, and may ask again.
     fn activate(&self, pid: Pid) -> Result<()>;
     /// The app that gets keys now.
     fn front_app(&self) -> Result<Option<Pid>>;

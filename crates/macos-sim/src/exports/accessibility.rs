@@ -38,9 +38,7 @@ pub(super) fn message(function: &str, element: Ref, serve: impl FnOnce(&mut Mac,
     let Some((token, timeout)) = addressed else { return ILLEGAL_ARGUMENT };
     let timeout = timeout.or(mac.default_timeout).unwrap_or(SYSTEM_TIMEOUT);
     let reply = mac.reach(token).and_then(|()| serve(&mut mac, token));
-    if let Err(Failure::Silence) = reply {
-        mac.cue(Cue::Silence);
-    }
+    mac.cue(if matches!(reply, Err(Failure::Silence)) { Cue::Silence } else { Cue::Answered });
     if mac.app(token.app).is_some_and(|app| app.notifies_first) {
         DELIVERED.wait_while(&mut mac, |mac| !mac.run_loop.notifications.is_empty());
     }
@@ -287,6 +285,7 @@ extern "C" fn AXUIElementSetAttributeValue(element: Ref, name: Ref, value: Ref) 
         ui.set_attribute(token.view, &name, value);
         if name == "AXFrontmost" {
             mac.activate(token.app);
+            mac.cue(Cue::Activated);
         }
         mac.settle();
         // AppKit makes this change, and denies it.

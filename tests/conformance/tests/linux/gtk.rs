@@ -2,10 +2,10 @@ use std::time::{Duration, Instant};
 
 use conformance::{Subject, deadline, type_text};
 use desktop::backend::{Abilities, Action, Backend, Button, Input, Point, Rect, Scope, States};
-use rig::process::{Signal, signal};
+use rig::process::{Signal, signal, starving};
 use rig::{App, wait_until};
 
-use crate::{Stage, starving};
+use crate::Stage;
 
 #[test]
 #[ignore = "needs a desktop"]
@@ -101,7 +101,7 @@ fn every_quick_press_of_a_galculator_key_counts() {
     calculator.showing("7777");
     type_text(&stage.backend, "7121*44=");
     calculator.showing("3422193324");
-    starving(calculator.app.pid, 250, || type_text(&stage.backend, "55555555"));
+    starving(calculator.app.pid.cast_unsigned(), 250, || type_text(&stage.backend, "55555555"));
     calculator.showing("55555555");
 }
 

@@ -12,7 +12,7 @@ mod session;
 use std::time::{Duration, Instant};
 
 use conformance::{Subject, deadline};
-use desktop::backend::{Action, Backend, Error, Pid, Scope, States};
+use desktop::backend::{Action, Backend, Error, Scope, States};
 use desktop_linux::LinuxBackend;
 use rig::process::{Signal, signal};
 use rig::{App, Desktop, Window};
@@ -53,20 +53,6 @@ fn backend_for(desktop: &Desktop) -> LinuxBackend {
     LinuxBackend::with_environment(
         command.get_envs().filter_map(|(name, value)| Some((name.into(), value?.into()))),
     )
-}
-
-/// Lets an app run only in short bursts during `work`, as a machine under heavy load does.
-fn starving(pid: Pid, longest_stop_ms: u64, work: impl FnOnce() + Send) {
-    let mut random = fastrand::Rng::with_seed(1);
-    std::thread::scope(|scope| {
-        let work = scope.spawn(work);
-        while !work.is_finished() {
-            signal(pid.cast_unsigned(), Signal::STOP);
-            std::thread::sleep(Duration::from_millis(random.u64(..longest_stop_ms)));
-            signal(pid.cast_unsigned(), Signal::CONT);
-            std::thread::sleep(Duration::from_micros(random.u64(..4000)));
-        }
-    });
 }
 
 #[test]

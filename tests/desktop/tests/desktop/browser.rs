@@ -111,3 +111,27 @@ fn a_list_that_the_page_draws_takes_a_choice() {
         operator.ok("set_value_and_traverse", json!({"element": "Fruit", "role": "PopUp", "value": "Pear"}));
     assert_starts(&chosen, "changed: chose \"Pear\"");
 }
+
+#[test]
+#[ignore = "needs a desktop"]
+fn a_slow_file_dialog_is_confirmed_and_none_of_its_keys_reach_the_page() {
+    let page = r#"<title>Files</title><input id="file" type="file" hidden>
+        <button onclick="file.click()">Attach</button><p id="note"></p>
+        <script>
+          file.onchange = () => note.textContent += `[${file.files[0].name}]`;
+          onkeydown = ({ key }) => key === "Alt" || (note.textContent += `[${key}]`);
+        </script>"#;
+    let Stage { operator, desktop, window, .. } = &Stage::with_page(page, "Attach");
+    let mut expected = String::new();
+    for name in ["a", "b", "c", "d"] {
+        let file = desktop.write(&format!("work/{name}"), "");
+        operator.ok("click_and_traverse", json!({"element": "Attach"}));
+        desktop.window("Open File");
+        let client: &rig::McpClient = operator;
+        rig::process::starving(window.pid, 40, || {
+            client.tool("macos-use_choose_file_and_traverse", json!({"path": file})).ok();
+        });
+        expected += &format!("[{name}]");
+        assert_has(&operator.tree_with(window.pid, &format!("[{name}]")), &format!("\"{expected}\""));
+    }
+}

@@ -106,3 +106,33 @@ fn a_pane_that_one_step_of_a_batch_makes_protected_is_closed_to_the_next() {
     assert_has(&agent.error("batch", json!({"steps": steps})), &["2. refused", "protected"]);
     assert_eq!(agent.finish().handled, [""; 0]);
 }
+
+#[test]
+fn the_front_is_asked_for_again_unless_the_user_took_it() {
+    let calculator = || Happening::Open("Calculator".into());
+    for (meanwhile, outcome, front) in [
+        (vec![calculator()], "changed: focused", "Workbench"),
+        (vec![calculator(), Happening::UserPresses], "refused: Workbench (pid", "Calculator"),
+    ] {
+        let mac = Mac::new();
+        let agent = mac.connect();
+        agent.open("Workbench");
+        mac.apply(calculator());
+        mac.at(Cue::Activated, meanwhile);
+        assert_has(&agent.call("window_and_traverse", json!({"action": "focus"})).text, &[outcome]);
+        assert_eq!(agent.finish().front.as_deref(), Some(front));
+    }
+}
+
+#[test]
+fn a_window_that_moves_during_a_look_is_read_whole_and_where_it_now_is() {
+    let mac = Mac::new();
+    let agent = mac.connect();
+    agent.open("Workbench");
+    for (messages, points) in [(4, 400), (8, -400), (12, 30), (16, -30)] {
+        let moves = vec![on_bench("window", Change::MoveLeft(points))];
+        mac.apply(Happening::After(messages, Cue::Answered, moves));
+        let during = agent.ok("refresh_traversal", json!({}));
+        assert_eq!(during, agent.ok("refresh_traversal", json!({})), "after {messages} messages");
+    }
+}

@@ -1,0 +1,92 @@
+//! Which app and window get the keys, and bringing ours forward.
+
+use std::time::{Duration, Instant};
+
+use crate::backend::{Action, Handle, Pid, States};
+use crate::refusal::{Result, refuse};
+use crate::scene::Scene;
+use crate::visit::Visit;
+
+const FRONT_WAIT: Duration = Duration::from_secs(2);
+/// A request can be ignored, or be overtaken by an app that was offered the focus just before it.
+const REQUESTS: u32 = 4;
+/// The window manager sends us no events.
+const RECHECK: Duration = Duration::from_millis(5);
+
+/// Whether input that reaches this process reaches the app. Another app's file panel does not count.
+pub(super) fn is_part_of(visit: &Visit, receiver: Pid) -> bool {
+    receiver == visit.pid() || visit.scene.is_drawn_by(receiver)
+}
+
+fn is_front(visit: &Visit) -> Result<bool> {
+    Ok(visit.cx.backend().front_app()?.is_some_and(|front| is_part_of(visit, front)))
+}
+
+/// Whether this window or sheet gets the keys now. The latest look may be too old to say.
+pub(super) fn has_keys(visit: &Visit, surface: &Handle) -> Result<bool> {
+    let is_foremost = match visit.scene.tree.get(surface) {
+        None => false,
+        Some(sheet) if sheet.node.role == "Sheet" => {
+            !visit.explore(std::slice::from_ref(surface), 0)?.elements.is_empty()
+        }
+        Some(_) => {
+            visit.ask(|access, deadline| access.roots(deadline))?.focused_window.as_ref() == Some(surface)
+        }
+    };
+    Ok(is_foremost && is_front(visit)?)
+}
+
+/// Says whether anything had to be done, in which case the visit has looked again.
+pub(crate) fn bring_forward(visit: &mut Visit, window: Option<usize>) -> Result<bool> {
+    let scene = visit.scene.clone();
+    let is_window = |at: &usize| {
+        scene.tree[*at].node.role == "Window" && !scene.tree[*at].node.states.contains(States::POPUP)
+    };
+    let window = window.filter(is_window).map(|at| &scene.tree[at].handle);
+    let is_active =
+        |scene: &Scene| window.is_none() || scene.active.map(|at| &scene.tree[at].handle) == window;
+    // Raising a window would close the menu that is about to be used.
+    if is_front(visit)? && (is_active(&scene) || scene.active.is_none() || scene.has_popup()) {
+        return Ok(false);
+    }
+    raise(visit, window)?;
+    let knows_it =
+        |scene: &Scene| scene.tree.elements.is_empty() || scene.active.is_some() && is_active(scene);
+    if !visit.wait_until(FRONT_WAIT / 2, knows_it)? && visit.scene.active.is_some() {
+        return refuse!("another window of the app stays in front; deal with that one first");
+    }
+    Ok(true)
+}
+
+/// Asks until the app is in front and stays there for a look, or the user chooses otherwise.
+fn raise(visit: &mut Visit, window: Option<&Handle>) -> Result<()> {
+    let cx = visit.cx;
+    let user_presses = || cx.backend().input().user_activity().ok().map(|activity| activity.presses);
+    let presses = user_presses();
+    for _ in (0..REQUESTS).take_while(|_| user_presses() == presses) {
+        cx.call.cancel.check()?;
+        match window {
+            Some(window) => visit.prepare(|visit| visit.perform(window, &Action::Raise))?,
+            None => cx.backend().activate(visit.pid())?,
+        }
+        if comes_forward(visit)? {
+            visit.look()?;
+            if is_front(visit)? {
+                return Ok(());
+            }
+        }
+    }
+    let front = cx.title_of(cx.backend().front_app()?);
+    refuse!("{} could not be brought in front of {front}", visit.app.title())
+}
+
+fn comes_forward(visit: &Visit) -> Result<bool> {
+    let end = Instant::now() + FRONT_WAIT / REQUESTS;
+    while !is_front(visit)? {
+        if Instant::now() >= end {
+            return Ok(false);
+        }
+        visit.cx.call.cancel.pause(RECHECK)?;
+    }
+    Ok(true)
+}
