@@ -1,7 +1,7 @@
 //! A page's fixed header or banner can lie over a target, and would take its click. Scrolling to a target
 //! even puts it there, at the edge of the view.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::glide::await_glide;
 use super::hands::Hands;
@@ -13,8 +13,9 @@ use crate::scene::Tree;
 use crate::visit::Visit;
 
 const MAX_NUDGES: usize = 3;
-/// A browser answers a hit test with a guess, while it asks the page for the sake of the next.
-const HIT_TESTS: usize = 3;
+/// A browser answers a hit test with a guess, while it asks the page for the sake of the next. Nothing
+/// says which an answer is, and a page that is busy with a script can take this long.
+const PAGE_WAIT: Duration = Duration::from_millis(500);
 const HIT_TEST_GAP: Duration = Duration::from_millis(30);
 
 /// Where the pointer must go, after scrolling the target out from under whatever of its page covers it.
@@ -59,18 +60,35 @@ fn cover(visit: &Visit, at: usize, point: Point) -> Result<Option<Cover>> {
     if !tree.subtree(page).any(|other| overlaps(&other)) {
         return Ok(None);
     }
-    let (page, mut hit) = (tree[page].handle.clone(), None);
-    for round in 0..HIT_TESTS {
-        if round > 0 {
-            visit.cx.call.cancel.pause(HIT_TEST_GAP)?;
-        }
-        hit = visit.ask(|access, deadline| access.element_at(&page, point, deadline))?;
-    }
-    let line = hit.map(|hit| ancestry(visit, &hit)).transpose()?.unwrap_or_default();
-    let top = line.last().and_then(|hit| tree.position(hit)).filter(overlaps);
+    let page = tree[page].handle.clone();
+    let hit = hit_test(visit, &page, point, |hit| tree.is_within(hit, at) || overlaps(&hit))?;
+    let top = hit.filter(overlaps);
     // A banner is better known by its words.
     let is_named = |at: &usize| !tree[*at].node.name.trim().is_empty();
     Ok(top.map(|top| Cover { page, view, top: tree.subtree(top).find(is_named).unwrap_or(top) }))
+}
+
+/// What the page says is at `point`. Once the answer changes to an element in question, it has spoken.
+fn hit_test(
+    visit: &Visit,
+    page: &Handle,
+    point: Point,
+    is_in_question: impl Fn(usize) -> bool,
+) -> Result<Option<usize>> {
+    let ask = || -> Result<_> {
+        let hit = visit.ask(|access, deadline| access.element_at(page, point, deadline))?;
+        let line = hit.map(|hit| ancestry(visit, &hit)).transpose()?.unwrap_or_default();
+        Ok(line.last().and_then(|hit| visit.scene.tree.position(hit)))
+    };
+    let (guess, end) = (ask()?, Instant::now() + PAGE_WAIT);
+    loop {
+        visit.cx.call.cancel.pause(HIT_TEST_GAP)?;
+        let is_last = Instant::now() >= end;
+        let hit = ask()?;
+        if is_last || hit != guess && hit.is_some_and(&is_in_question) {
+            return Ok(hit);
+        }
+    }
 }
 
 /// What lies wholly within the target, such as a field's floating label, passes its clicks on.
