@@ -5,8 +5,8 @@ use desktop::backend::Pid;
 use x11rb::CURRENT_TIME;
 use x11rb::protocol::xproto::{ConnectionExt as _, GrabMode, GrabStatus};
 
-use super::Server;
 use super::windows::Window;
+use super::{Server, numbers};
 use crate::lazy::Attempt;
 
 impl Server {
@@ -24,7 +24,7 @@ impl Server {
         Ok(!popups.is_empty() && self.displays()?.iter().all(|display| covers(display.frame)))
     }
 
-    /// The pop-ups from front to back while the keyboard is grabbed, and else none.
+    /// The pop-ups that may hold the keyboard, from front to back. None while it is not grabbed.
     fn grabbing_popups(&self) -> Attempt<Vec<Window>> {
         // A grab for a window that is not shown always fails, and the reason tells of any other.
         let mode = GrabMode::ASYNC;
@@ -32,6 +32,12 @@ impl Server {
         if attempt.reply()?.status != GrabStatus::ALREADY_GRABBED {
             return Ok(Vec::new());
         }
-        Ok(self.windows()?.into_iter().filter(|window| window.popup).collect())
+        let mut popups = Vec::new();
+        for popup in self.windows()?.into_iter().filter(|window| window.popup) {
+            // An app's tooltip would otherwise make another's grab seem its own.
+            let kinds = numbers(self.property(popup.id, self.atoms._NET_WM_WINDOW_TYPE)?)?;
+            popups.extend((!kinds.contains(&self.atoms._NET_WM_WINDOW_TYPE_TOOLTIP)).then_some(popup));
+        }
+        Ok(popups)
     }
 }

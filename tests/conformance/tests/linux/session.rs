@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::sync::mpsc::{self, Receiver};
 
-use desktop::backend::Backend;
+use desktop::backend::{Backend, Point};
 use rig::{App, Desktop, PATIENCE, wait_until};
 use x11rb::connection::Connection;
 use x11rb::protocol::screensaver::{ConnectionExt as _, State};
@@ -93,7 +93,10 @@ fn is_on_bus(desktop: &Desktop, name: &str) -> bool {
 #[ignore = "needs a desktop"]
 fn whoever_holds_the_keyboard_is_in_front_and_locks_the_screen_by_covering_it() {
     let stage = Stage::new();
-    let (backend, calculator) = (&stage.backend, stage.launch(App::Galculator));
+    let (backend, mut calculator) = (&stage.backend, stage.launch(App::Galculator));
+    let Point { x, y } = calculator.named("Button", "sqrt").node.frame.unwrap().center();
+    stage.desktop.xdotool(&["mousemove", &x.to_string(), &y.to_string()]);
+    wait_until("its tooltip", || backend.windows().unwrap().iter().any(|window| window.transient));
     for (width, height, locks) in [(300, 200, false), (1280, 900, true)] {
         let grab = grab_keyboard(&stage.desktop, width, height);
         assert_eq!(backend.front_app(), Ok(Some(std::process::id().cast_signed())));
