@@ -62,31 +62,34 @@ pub(crate) fn bring_forward(visit: &mut Visit, window: Option<usize>) -> Result<
 fn raise(visit: &mut Visit, window: Option<&Handle>) -> Result<()> {
     let cx = visit.cx;
     let user_presses = || cx.backend().input().user_activity().ok().map(|activity| activity.presses);
-    let presses = user_presses();
-    for _ in (0..REQUESTS).take_while(|_| user_presses() == presses) {
+    let (presses, mut requests) = (user_presses(), 0);
+    loop {
         cx.call.cancel.check()?;
         match window {
             Some(window) => visit.prepare(|visit| visit.perform(window, &Action::Raise))?,
             None => cx.backend().activate(visit.pid())?,
         }
-        if comes_forward(visit)? {
-            visit.look()?;
-            if is_front(visit)? {
-                return Ok(());
+        requests += 1;
+        await_front(visit)?;
+        visit.look()?;
+        match cx.backend().front_app()? {
+            Some(front) if is_part_of(visit, front) => return Ok(()),
+            _ if requests < REQUESTS && !visit.scene.hung() && user_presses() == presses => {}
+            other => {
+                return refuse!(
+                    "{} could not be brought in front of {}",
+                    visit.app.title(),
+                    cx.title_of(other)
+                );
             }
         }
     }
-    let front = cx.title_of(cx.backend().front_app()?);
-    refuse!("{} could not be brought in front of {front}", visit.app.title())
 }
 
-fn comes_forward(visit: &Visit) -> Result<bool> {
+fn await_front(visit: &Visit) -> Result<()> {
     let end = Instant::now() + FRONT_WAIT / REQUESTS;
-    while !is_front(visit)? {
-        if Instant::now() >= end {
-            return Ok(false);
-        }
+    while !is_front(visit)? && Instant::now() < end {
         visit.cx.call.cancel.pause(RECHECK)?;
     }
-    Ok(true)
+    Ok(())
 }
