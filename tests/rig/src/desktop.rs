@@ -120,6 +120,12 @@ impl Desktop {
         })
     }
 
+    /// The pid of one of this desktop's own programs.
+    pub fn service(&self, program: &str) -> u32 {
+        let mut processes = self.processes().into_iter();
+        processes.find(|process| process.command.starts_with(program)).expect("it is running").pid
+    }
+
     /// Acts or looks as the person at the desktop would.
     #[track_caller]
     pub fn xdotool(&self, arguments: &[&str]) -> String {

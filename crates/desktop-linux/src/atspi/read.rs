@@ -100,7 +100,12 @@ impl Reader<'_> {
         (node.children, node.omitted) = described.and(children)?;
 
         match window {
-            Some(window) => as_window(&mut node, facts.role, window.as_ref()),
+            Some(window) => {
+                as_window(&mut node, facts.role, window.as_ref());
+                if self.memory.borrow().unplaced.as_ref() == Some(object) {
+                    node.states |= States::BUSY;
+                }
+            }
             None if role == "PopUpButton" => self.as_list(object, &mut node).await?,
             None if self.is_popover(object) && role == "Group" => {
                 (node.role, node.states) = ("Popover".into(), node.states | States::POPUP);

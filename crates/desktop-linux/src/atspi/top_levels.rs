@@ -1,9 +1,9 @@
 //! An app's top-level objects, and the X11 windows that show them.
 
-use desktop::backend::{Handle, Rect, Result, Roots};
+use desktop::backend::{Handle, Placement, Rect, Result, Roots};
 
 use super::object::{Element, Object};
-use super::protocol::ACCESSIBLE;
+use super::protocol::{ACCESSIBLE, State};
 use super::quirks::Coordinates;
 use super::scale::Scale;
 use super::tree::{Tree, unless_gone};
@@ -19,6 +19,7 @@ pub(super) struct TopLevel {
     title: String,
     extents: Option<Rect>,
     shown: bool,
+    modal: bool,
 }
 
 impl Tree {
@@ -37,8 +38,9 @@ impl Tree {
         let describe = async |object: Object| {
             let (state, title, extents) = (self.state(&object), self.name(&object), self.extents(&object));
             let described = async {
-                let shown = state.await?.contains(self.quirks.shown);
-                Ok(TopLevel { object, title: title.await?, extents: extents.await?, shown })
+                let state = state.await?;
+                let (shown, modal) = (state.contains(self.quirks.shown), state.contains(State::MODAL));
+                Ok(TopLevel { object, title: title.await?, extents: extents.await?, shown, modal })
             };
             unless_gone(described.await)
         };
@@ -71,7 +73,7 @@ impl Tree {
         };
         memory.scale = pairs.iter().find_map(scale).unwrap_or(memory.scale);
 
-        let mut roots = Roots::default();
+        let (mut roots, mut focus_found) = (Roots::default(), false);
         for window in windows {
             let handle = match pairs.iter().find(|(_, paired)| paired.id == window.id) {
                 Some((top, _)) => top.object.clone().into(),
@@ -80,15 +82,21 @@ impl Tree {
                 }
                 None => continue,
             };
-            if !window.popup && (window.active || roots.focused_window.is_none()) {
-                roots.focused_window = Some(handle.clone());
+            // A modal dialog holds the app's keys before the window manager has made it active.
+            let has_keys = window.active || window.modal && window.placement == Placement::OnScreen;
+            if !window.popup && !focus_found && (has_keys || roots.focused_window.is_none()) {
+                (roots.focused_window, focus_found) = (Some(handle.clone()), has_keys);
             }
             roots.surfaces.push(handle);
         }
+        let all_paired = !windows.is_empty() && roots.surfaces.len() == windows.len();
         // Chromium says that the nameless frames which it keeps in reserve are showing.
         let is_real = |top: &TopLevel| top.shown && (windows.is_empty() || !top.title.is_empty());
-        let unpaired = top_levels.iter().filter(|top| is_real(top) && memory.windows[&top.object].is_none());
-        roots.surfaces.extend(unpaired.map(|top| Handle::from(top.object.clone())));
+        let unpaired: Vec<_> =
+            top_levels.iter().filter(|top| is_real(top) && memory.windows[&top.object].is_none()).collect();
+        roots.surfaces.extend(unpaired.iter().map(|top| Handle::from(top.object.clone())));
+        memory.unplaced = unpaired.iter().find(|top| top.modal && all_paired).map(|top| top.object.clone());
+        roots.focused_window = memory.unplaced.clone().map(Handle::from).or(roots.focused_window);
         roots
     }
 

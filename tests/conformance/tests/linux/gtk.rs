@@ -114,7 +114,7 @@ fn the_pointer_stays_on_a_click_that_the_window_manager_has_yet_to_pass_on() {
     calculator.click(&stage.backend, &one);
     calculator.showing("1");
 
-    let manager = stage.service("openbox");
+    let manager = stage.desktop.service("openbox");
     signal(manager, Signal::STOP);
     let button = |down| Input::Button { button: Button::Left, down, count: 1 };
     input.send(&[button(true), button(false)]).unwrap();

@@ -31,12 +31,6 @@ impl Stage {
         Self { backend: backend_for(&desktop), desktop }
     }
 
-    /// The pid of one of this desktop's own programs.
-    fn service(&self, program: &str) -> u32 {
-        let mut processes = self.desktop.processes().into_iter();
-        processes.find(|process| process.command.starts_with(program)).expect("it is running").pid
-    }
-
     fn launch(&self, app: App) -> Subject {
         self.connect(&self.desktop.launch(app))
     }
@@ -133,9 +127,9 @@ fn a_stopped_app_fails_by_the_deadline_and_delays_no_other() {
 fn a_display_that_stops_answering_fails_the_call_and_serves_the_next() {
     let stage = Stage::new();
     let displays = stage.backend.displays().unwrap();
-    signal(stage.service("Xvfb"), Signal::STOP);
+    signal(stage.desktop.service("Xvfb"), Signal::STOP);
     let failure = stage.backend.displays().unwrap_err().to_string();
-    signal(stage.service("Xvfb"), Signal::CONT);
+    signal(stage.desktop.service("Xvfb"), Signal::CONT);
     assert!(failure.contains("X server") && failure.contains("not answering"), "{failure}");
     assert_eq!(stage.backend.displays(), Ok(displays));
 }

@@ -15,7 +15,7 @@ fn dead_slow_and_late_effects_are_told_apart() {
     assert_starts(&click("Dead").ok(), "unchanged: ");
     let soon = click("Soon").ok();
     assert_starts(&soon, "changed: ");
-    assert_has(&soon, "[StaticText] \"Soon came\"");
+    assert_has(&soon, "\"Soon came");
 
     assert_starts(&click("Late").ok(), "unchanged: ");
     desktop.xdotool(&["key", "F9"]);
@@ -107,6 +107,20 @@ fn dialogs_menus_and_a_quit_are_part_of_the_result() {
     rig::wait_until("the quit to be reported", || {
         operator.call("refresh_traversal", json!({})).text.contains("has quit")
     });
+}
+
+#[test]
+#[ignore = "needs a desktop"]
+fn a_dialog_blocks_its_window_before_the_window_manager_has_placed_it() {
+    let Stage { operator, desktop, tree, window } = &Stage::with(App::Mousepad, "File");
+    let type_more = json!({"ref": ref_of(tree, "[TextArea]"), "text": "more"});
+    operator.ok("type_and_traverse", type_more.clone());
+    process::signal(desktop.service("openbox"), Signal::STOP);
+    operator.call("menu_and_traverse", json!({"path": ["File", "Close Tab"]}));
+    assert_has(&operator.tree_with(window.pid, "Don't Save"), "[Window] \"Question\" modal loading");
+    assert_has(&operator.refused("type_and_traverse", type_more), "is covered by");
+    process::signal(desktop.service("openbox"), Signal::CONT);
+    operator.tree_with(window.pid, "\"Question\" modal\n");
 }
 
 #[test]

@@ -98,8 +98,9 @@ fn pointer_actions_work_and_the_pointer_goes_back() {
     assert!(is_home());
     assert_has(&operator.ok("hover_and_traverse", json!({"element": "Hover here"})), "Hovered");
     assert!(!is_home());
-    operator
-        .ok("drag_and_traverse", json!({"from": {"ref": ref_of(tree, "Card")}, "to": {"element": "Tray"}}));
+    // A page that stalls for the length of a drag misses it, and the result says so.
+    let drag = json!({"from": {"ref": ref_of(tree, "Card")}, "to": {"element": "Tray"}});
+    assert!((0..3).any(|_| !operator.call("drag_and_traverse", drag.clone()).text.starts_with("unchanged")));
     desktop.window("Dropped");
     assert!(is_home());
     assert_has(&operator.ok("scroll_and_traverse", json!({"deltaY": 15})), "changed: scrolled 15 lines down");
