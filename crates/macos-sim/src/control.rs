@@ -51,10 +51,13 @@ impl Mac {
             Happening::NotifiesFirst(name) => self.running(&name).notifies_first = true,
             Happening::LacksAccessibility(name) => self.running(&name).lacks_accessibility = true,
             Happening::PressReturns(name, code) => self.running(&name).press_error = Some(code),
+            Happening::Guesses(count, path) => {
+                let (ui, view) = self.view(&path);
+                self.guesses = vec![ui.token(view); count];
+            }
             Happening::View(path, how) => {
-                let (name, tag) = path.split_once('/').expect("a view is named App/tag");
-                let ui = &mut self.running(name).ui;
-                change(ui, ui.find(ROOT, tag).unwrap_or_else(|| panic!("there is no view {path}")), how);
+                let (ui, view) = self.view(&path);
+                change(ui, view, how);
             }
             Happening::Trust(trust) => self.trust = trust,
             Happening::ScreenRecording(granted) => self.screen_recording = granted,
@@ -85,6 +88,13 @@ impl Mac {
         };
         let due: Vec<_> = self.awaited.extract_if(.., is_due).flat_map(|(_, _, then)| then).collect();
         due.into_iter().for_each(|happening| self.apply(happening));
+    }
+
+    fn view(&mut self, path: &str) -> (&mut Ui, Id) {
+        let (name, tag) = path.split_once('/').expect("a view is named App/tag");
+        let ui = &mut self.running(name).ui;
+        let view = ui.find(ROOT, tag).unwrap_or_else(|| panic!("there is no view {path}"));
+        (ui, view)
     }
 
     fn running(&mut self, name: &str) -> &mut App {

@@ -31,6 +31,8 @@ pub enum Happening {
     LacksAccessibility(String),
     /// The app's next press works, but returns this AXError.
     PressReturns(String, i32),
+    /// This many hit tests within an app give the view with this `App/tag`, as a browser's guess may.
+    Guesses(usize, String),
     /// To the view with this `App/tag`.
     View(String, Change),
     /// The user presses a key that does nothing.

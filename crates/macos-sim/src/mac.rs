@@ -55,6 +55,8 @@ pub(crate) struct Mac {
     pub(crate) preflighted: Option<bool>,
     pub(crate) locked: bool,
     pub(crate) window_list_fails: bool,
+    /// Answers for the next hit tests within an app.
+    pub(crate) guesses: Vec<Token>,
     pub(crate) power_assertions: Vec<u32>,
     pub(crate) layout: Layout,
     pub(crate) devices: Devices,

@@ -316,6 +316,8 @@ extern "C" fn AXUIElementPerformAction(element: Ref, action: Ref) -> i32 {
 extern "C" fn AXUIElementCopyElementAtPosition(element: Ref, x: f32, y: f32, out: &mut Ref) -> i32 {
     message("AXUIElementCopyElementAtPosition", element, |mac, token| {
         let within = (token != Token::SYSTEM_WIDE).then_some(token.app);
-        mac.pass_on(mac.hit_test([x.into(), y.into()], within)).map(|found| *out = mac.heap.create(found))
+        let guess = within.and_then(|_| mac.guesses.pop());
+        mac.pass_on(guess.or_else(|| mac.hit_test([x.into(), y.into()], within)))
+            .map(|found| *out = mac.heap.create(found))
     })
 }

@@ -93,7 +93,6 @@ fn a_click_lands_on_its_target_and_not_on_what_covers_it() {
         operator.ok("click_and_traverse", json!({"element": element}));
         desktop.window(&format!("Hit {id}"));
     }
-    // That last click has left the page busy, and slow to say what is on top.
     assert_has(
         &operator.refused("click_and_traverse", json!({"element": "Small print"})),
         "\"Buy now\"; close that",

@@ -105,12 +105,13 @@ fn a_long_batch_keeps_its_failure_and_invites_no_repeat_of_an_action() {
 }
 
 #[test]
-fn a_banner_does_not_take_the_click_of_what_it_covers() {
+fn a_banner_does_not_take_the_click_of_what_it_covers_though_the_page_is_slow_to_say() {
     let mac = Mac::new();
     let agent = mac.connect();
     agent.open("Chat");
     agent.ok("wait_for", json!({"text": "Cookies"}));
     mac.apply(Happening::View("Chat/banner".into(), Change::MoveLeft(340)));
+    mac.apply(Happening::Guesses(3, "Chat/page".into()));
     let refusal =
         agent.error("click_and_traverse", json!({"element": "Call contact 1", "doubleClick": true}));
     assert_has(&refusal, &["refused: ", "is covered by", "Cookies"]);
