@@ -111,6 +111,6 @@ impl Turn {
     }
 
     fn is_nameless(&self) -> bool {
-        self.connection.agent.dialect == Dialect::Nameless
+        self.agent.dialect == Dialect::Nameless
     }
 }

@@ -1,47 +1,32 @@
 //! The agent's end of ACP: one dispatch for all that the host sends.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use std::thread;
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
+use super::requests::Requests;
 use super::session::{Memory, Session};
 use super::turn::Turn;
 use super::{Agent, Dialect};
 use crate::rpc::{self, Answer, emit, text};
 
 pub(super) struct Connection {
-    pub(super) agent: Agent,
+    agent: Agent,
     sessions: Mutex<HashMap<String, Arc<Session>>>,
-    open_requests: Mutex<HashMap<Value, mpsc::Sender<Value>>>,
-    next_id: AtomicU64,
+    requests: Arc<Requests>,
     failures: Mutex<Vec<(String, i64)>>,
 }
 
 impl Connection {
-    pub(super) fn new(agent: Agent) -> Arc<Self> {
-        Arc::new(Self {
-            failures: Mutex::new(agent.fails.clone()),
-            agent,
-            sessions: Mutex::default(),
-            open_requests: Mutex::default(),
-            next_id: 0.into(),
-        })
+    pub(super) fn new(agent: Agent) -> Self {
+        let (sessions, requests) = Default::default();
+        Self { failures: Mutex::new(agent.fails.clone()), agent, sessions, requests }
     }
 
-    /// Sends a request. Ids start at 0, as Claude's do, so that they collide with the host's.
-    pub(super) fn request(&self, method: &str, params: Value) -> (Value, mpsc::Receiver<Value>) {
-        let id = Value::from(self.next_id.fetch_add(1, Ordering::Relaxed));
-        let (sender, receiver) = mpsc::channel();
-        self.open_requests.lock().insert(id.clone(), sender);
-        emit(&rpc::request(&id, method, params));
-        (id, receiver)
-    }
-
-    pub(super) fn receive(self: &Arc<Self>, frame: Value) {
+    pub(super) fn receive(&self, frame: Value) {
         let params = &frame["params"];
         match (frame["method"].as_str(), frame.get("id")) {
             (Some(method), _) if self.agent.ignores.iter().any(|ignored| ignored == method) => {}
@@ -51,13 +36,13 @@ impl Connection {
                 Err(error) => emit(&rpc::response(id, Err(error))),
             },
             (Some(method), Some(id)) => emit(&rpc::response(id, self.answer(method, params))),
-            (None, Some(id)) => drop(self.open_requests.lock().remove(id).map(|it| it.send(frame.clone()))),
+            (None, Some(_)) => self.requests.answer(frame),
             (_, None) => {}
         }
     }
 
-    fn start_turn(self: &Arc<Self>, session: Arc<Session>, id: Value, prompt: String) {
-        let turn = Turn::new(Arc::clone(self), session);
+    fn start_turn(&self, session: Arc<Session>, id: Value, prompt: String) {
+        let turn = Turn::new(self.agent.clone(), Arc::clone(&self.requests), session);
         thread::spawn(move || emit(&rpc::response(&id, turn.run(prompt))));
     }
 

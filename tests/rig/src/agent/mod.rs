@@ -2,6 +2,7 @@
 
 mod call;
 mod connection;
+mod requests;
 mod script;
 mod servers;
 mod session;

@@ -9,9 +9,9 @@ use std::{env, process, thread};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::connection::Connection;
+use super::requests::Requests;
 use super::session::Session;
-use super::{Step, script};
+use super::{Agent, Step, script};
 use crate::process::{Signal, signal};
 use crate::rpc::{self, Answer, emit, emit_bytes};
 use crate::wait::POLL;
@@ -19,7 +19,8 @@ use crate::wait::POLL;
 const MESSAGE: &str = "agent_message_chunk";
 
 pub(super) struct Turn {
-    pub(super) connection: Arc<Connection>,
+    pub(super) agent: Agent,
+    requests: Arc<Requests>,
     pub(super) session: Arc<Session>,
     pub(super) last_output: Mutex<String>,
     earlier_cancels: u64,
@@ -30,12 +31,13 @@ pub(super) struct Turn {
 pub(super) struct Ended(Answer);
 
 impl Turn {
-    pub(super) fn new(connection: Arc<Connection>, session: Arc<Session>) -> Self {
+    pub(super) fn new(agent: Agent, requests: Arc<Requests>, session: Arc<Session>) -> Self {
         Self {
             earlier_cancels: session.cancels(),
             ignores_cancel: false.into(),
             last_output: Mutex::default(),
-            connection,
+            agent,
+            requests,
             session,
         }
     }
@@ -46,7 +48,7 @@ impl Turn {
             memory.prompts.push(prompt.clone());
             script::find(&prompt).or_else(|| memory.queued_scripts.pop_front())
         });
-        let steps = steps.or_else(|| self.connection.agent.default_script.clone());
+        let steps = steps.or_else(|| self.agent.default_script.clone());
         let steps = steps.unwrap_or_else(|| vec![Step::Say(format!("heard: {prompt}"))]);
         self.play(&steps, None).err().unwrap_or_else(|| stop("end_turn")).0
     }
@@ -124,7 +126,7 @@ impl Turn {
 
     /// Gives the host's whole response. A cancel withdraws the request.
     pub(super) fn request(&self, method: &str, params: Value) -> Result<Value, Ended> {
-        let (id, response) = self.connection.request(method, params);
+        let (id, response) = self.requests.send(method, params);
         self.wait(|slice| response.recv_timeout(slice).ok())
             .inspect_err(|_| emit(&rpc::notification("$/cancel_request", json!({"requestId": id}))))
     }
