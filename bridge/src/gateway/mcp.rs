@@ -106,3 +106,7 @@ pub(super) fn notification(method: &str) -> Bytes {
 pub(super) fn cancelled(id: &Id, reason: &str) -> Bytes {
     wire::notification("notifications/cancelled", json!({ "requestId": id, "reason": reason }))
 }
+
+pub(super) fn renamed(frame: &Bytes, path: &[&str], from: &Id, to: &Id) -> Bytes {
+    if from == to { frame.clone() } else { wire::with_member(frame, path, to) }
+}

@@ -8,6 +8,7 @@ mod mcp;
 mod questions;
 mod request;
 mod server;
+mod stale;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -24,6 +25,7 @@ use self::questions::Questions;
 pub(crate) use self::request::ToolCall;
 use self::request::{Kind, Request, Stage};
 use self::server::State;
+use self::stale::Stale;
 use crate::acp::{self, Tool};
 use crate::control::{Class, Outcome};
 use crate::effect::{Context, LinkId, Peer, Time};
@@ -63,7 +65,9 @@ pub(crate) struct Link {
     requests: Vec<Request>,
     last_request: u64,
     /// The progress tokens of requests that we failed, which the agent has forgotten and the server may not have.
-    stale_tokens: VecDeque<Id>,
+    stale_tokens: Stale,
+    /// The ids of requests that ended without the answer which the server may yet give.
+    stale_ids: Stale,
     questions: Questions,
     /// The `initialize` that the agent holds an answer to. The stateless era has none.
     handshake: Option<Handshake>,
@@ -82,7 +86,8 @@ impl Link {
             state: State::Down,
             requests: Vec::new(),
             last_request: 0,
-            stale_tokens: VecDeque::new(),
+            stale_tokens: Stale::default(),
+            stale_ids: Stale::default(),
             questions: Questions::default(),
             handshake: None,
             stateless_version: None,
@@ -109,16 +114,16 @@ impl Link {
                 self.take_request(id, &method, &params.unwrap_or_default(), frame, limits, cx);
             }
             Message::Notification { method, params } => {
-                let passes = match &*method {
+                let onward = match &*method {
                     "notifications/cancelled" => {
-                        params.and_then(|it| acp::read(it.request_id)).is_some_and(|id| self.cancel(&id))
+                        params.and_then(|it| acp::read(it.request_id)).and_then(|id| self.cancel(&id, frame))
                     }
                     // A lenient server would run it, unjudged and untimed.
-                    "tools/call" => false,
-                    _ => true,
+                    "tools/call" => None,
+                    _ => Some(frame.clone()),
                 };
-                if passes && matches!(self.state, State::Up | State::Probed { .. }) {
-                    cx.send(Peer::Server(self.id), frame.clone());
+                if let (Some(frame), State::Up | State::Probed { .. }) = (onward, &self.state) {
+                    cx.send(Peer::Server(self.id), frame);
                 }
             }
             Message::Response { id, .. } => {
@@ -131,10 +136,11 @@ impl Link {
         Ok(())
     }
 
-    /// Gives whether the server is to be told: it has the request, and that is one which may be cancelled.
-    fn cancel(&mut self, id: &Id) -> bool {
-        let sent = self.find(id).is_some_and(|request| request.is_sent());
-        !matches!(self.end(id, Outcome::Interrupted), Some(Kind::Initialize(_))) && sent
+    /// Gives what the server is to be told, if it has the request and that is one which may be cancelled.
+    fn cancel(&mut self, id: &Id, frame: &Bytes) -> Option<Bytes> {
+        let sent_as = self.find(id)?.sent_as();
+        let may_be_cancelled = !matches!(self.end(id, Outcome::Interrupted)?, Kind::Initialize(_));
+        Some(mcp::renamed(frame, &["params", "requestId"], id, &sent_as.filter(|_| may_be_cancelled)?))
     }
 
     fn take_request(
@@ -155,7 +161,7 @@ impl Link {
         let mcp::Meta { tool_use, progress_token, stateless_version } =
             acp::read(params.meta).unwrap_or_default();
         self.stateless_version = stateless_version;
-        self.stale_tokens.retain(|token| Some(token) != progress_token.as_ref());
+        progress_token.iter().for_each(|token| self.stale_tokens.remove(token));
         let mut stage = Stage::Queued(frame.clone());
         let kind = match method {
             "server/discover" => Kind::Discover,
@@ -185,7 +191,10 @@ impl Link {
         };
         let (clock, total) = Default::default();
         self.last_request += 1;
+        // A subscription's notifications name its id, so that one is never changed.
+        let is_reused = self.stale_ids.contains(&id) && !matches!(kind, Kind::Subscription);
         self.requests.push(Request {
+            alias: is_reused.then(|| Id::Text(format!("deskhand-{}", self.last_request))),
             id,
             number: self.last_request,
             kind,
@@ -228,13 +237,15 @@ impl Link {
             return self.greeted(answer, cx);
         }
         // Anything else answers a request of ours, or comes after the call was ended.
-        if self.find(id).is_some_and(|request| request.is_sent()) {
+        if let Some(request) = self.requests.iter().find(|it| it.is_sent() && it.server_id() == id) {
+            let asked = request.id.clone();
             let outcome = if answer.is_ok() { Outcome::Completed } else { Outcome::Failed };
-            if let (Some(kind), Ok(result)) = (self.end(id, outcome), answer) {
+            if let (Some(kind), Ok(result)) = (self.end(&asked, outcome), answer) {
                 self.take_result(kind, result);
             }
-            self.reply(frame.clone(), cx);
+            self.reply(mcp::renamed(frame, &["id"], id, &asked), cx);
         }
+        self.stale_ids.remove(id);
     }
 
     fn take_result(&mut self, kind: Kind, result: &RawValue) {
@@ -310,10 +321,10 @@ impl Link {
     pub(crate) fn cut(&mut self, id: &Id, cut: Cut, cx: &mut Context) {
         let Some(request) = self.find(id) else { return };
         let Some(call) = request.call() else { return };
-        let (why, sent) = (cut.explain(&call.tool), request.is_sent());
+        let (why, sent) = (cut.explain(&call.tool), request.sent_as());
         let outcome = if cut == Cut::ByHand { Outcome::Interrupted } else { Outcome::TimedOut };
         self.fail(id, outcome, &why, cx);
-        self.suspect(sent.then_some(id), cx);
+        self.suspect(sent.as_ref(), cx);
         self.advance(cx);
     }
 
@@ -325,7 +336,7 @@ impl Link {
         let now = cx.now;
         while let Some(request) = self.requests.iter().find(|it| it.expiry().is_some_and(|time| time <= now))
         {
-            let (id, sent, name) = (request.id.clone(), request.is_sent(), &self.route.name);
+            let (id, sent, name) = (request.id.clone(), request.sent_as(), &self.route.name);
             match &request.kind {
                 Kind::Call(call) => self.cut(&id, Cut::Timeout(call.limit), cx),
                 Kind::Initialize(_) => self.stand_in(id, cx),
@@ -337,7 +348,7 @@ impl Link {
                 }
                 Kind::Subscription | Kind::Other { .. } => {
                     self.fail(&id, Outcome::TimedOut, &format!("The MCP server `{name}` timed out."), cx);
-                    self.suspect(sent.then_some(&id), cx);
+                    self.suspect(sent.as_ref(), cx);
                 }
             }
         }
@@ -360,7 +371,10 @@ impl Link {
         let mut any_queued = false;
         for request in &mut self.requests {
             if let (State::Up, Stage::Queued(frame)) = (&self.state, &request.stage) {
-                cx.send(Peer::Server(self.id), frame.clone());
+                cx.send(
+                    Peer::Server(self.id),
+                    mcp::renamed(frame, &["id"], &request.id, request.server_id()),
+                );
                 request.stage = Stage::Sent;
                 request.clock.restart(cx.now);
             }
@@ -383,6 +397,7 @@ impl Link {
     /// Takes a request out of the table, which is what keeps it from being answered twice.
     fn end(&mut self, id: &Id, outcome: Outcome) -> Option<Kind> {
         let request = self.requests.remove(self.requests.iter().position(|request| request.id == *id)?);
+        request.sent_as().into_iter().for_each(|id| self.stale_ids.add(id));
         if let Kind::Call(call) = &request.kind {
             self.news.push_back(News::Ended { id: request.id, call: call.clone(), outcome });
         }
@@ -391,8 +406,7 @@ impl Link {
 
     fn fail(&mut self, id: &Id, outcome: Outcome, why: &str, cx: &mut Context) {
         let token = self.find(id).filter(|it| it.is_sent()).and_then(|request| request.progress_token.take());
-        self.stale_tokens.extend(token);
-        self.stale_tokens.drain(..self.stale_tokens.len().saturating_sub(MOST_OPEN_REQUESTS));
+        token.into_iter().for_each(|token| self.stale_tokens.add(token));
         match self.end(id, outcome) {
             Some(Kind::Call(call)) if !call.wants_task => self.reply(mcp::tool_error(id, why), cx),
             Some(_) => self.reply(acp::internal_error(id, why), cx),

@@ -4,6 +4,7 @@ use bytes::Bytes;
 use wire::Id;
 
 use super::MOST_OPEN_REQUESTS;
+use super::mcp::renamed;
 
 /// A person may have to answer the first, and to approve the second.
 const FOR_A_PERSON: [&str; 2] = ["elicitation/create", "sampling/createMessage"];
@@ -62,8 +63,4 @@ impl Questions {
     pub(super) fn may_hold(&self, request: u64) -> bool {
         self.open.iter().any(|question| question.holds_up_to >= Some(request))
     }
-}
-
-fn renamed(frame: &Bytes, path: &[&str], from: &Id, to: &Id) -> Bytes {
-    if from == to { frame.clone() } else { wire::with_member(frame, path, to) }
 }

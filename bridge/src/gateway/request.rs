@@ -16,6 +16,8 @@ const PROGRESS_FACTOR: u32 = 10;
 #[derive(Debug)]
 pub(super) struct Request {
     pub(super) id: Id,
+    /// Its id for the server, if a late answer to an earlier request could be taken for this one's.
+    pub(super) alias: Option<Id>,
     /// Counts the link's requests.
     pub(super) number: u64,
     pub(super) kind: Kind,
@@ -70,6 +72,14 @@ impl Request {
 
     pub(super) fn is_sent(&self) -> bool {
         matches!(self.stage, Stage::Sent)
+    }
+
+    pub(super) fn server_id(&self) -> &Id {
+        self.alias.as_ref().unwrap_or(&self.id)
+    }
+
+    pub(super) fn sent_as(&self) -> Option<Id> {
+        self.is_sent().then(|| self.server_id().clone())
     }
 
     pub(super) fn expiry(&self) -> Option<Time> {

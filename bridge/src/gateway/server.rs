@@ -7,6 +7,7 @@ use wire::Id;
 
 use super::handshake::Handshake;
 use super::request::{Kind, Stage};
+use super::stale::Stale;
 use super::{HANDSHAKE, Link, mcp};
 use crate::acp;
 use crate::control::{Event, Outcome};
@@ -67,6 +68,7 @@ impl Link {
 
     /// Answers `initialize` for a slow server, so that the session goes ahead without its tools.
     pub(super) fn stand_in(&mut self, id: Id, cx: &mut Context) {
+        let Some(owed) = self.find(&id).map(|request| request.server_id().clone()) else { return };
         let Some(Kind::Initialize(params)) = self.end(&id, Outcome::TimedOut) else { return };
         let name = &self.route.name;
         tracing::warn!(
@@ -77,7 +79,7 @@ impl Link {
         (self.handshake, self.stood_in) = (Some(Handshake::new(params, &result)), true);
         self.reply(wire::response(&id, result), cx);
         if matches!(self.state, State::Up | State::Probed { .. }) {
-            self.state = State::Greeting(id);
+            self.state = State::Greeting(owed);
         }
     }
 
@@ -159,6 +161,7 @@ impl Link {
                 cx,
             );
         }
+        self.stale_ids = Stale::default();
         self.advance(cx);
     }
 

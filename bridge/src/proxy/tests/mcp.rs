@@ -147,6 +147,35 @@ fn progress_ends_with_a_timeout_but_outlasts_the_creation_of_a_task() {
 }
 
 #[test]
+fn a_late_answer_does_not_go_to_a_call_that_reuses_its_id() {
+    let (mut sim, _) = Sim::working();
+    let is_call = |frame: &Value| frame["method"] == "tools/call";
+    let cancel = |sim: &mut Sim| sim.notify(RELAY, "notifications/cancelled", json!({"requestId": 5}));
+    sim.call(5, Some("c"));
+    let timed_out = sim.one(SERVER, is_call);
+    sim.times_out_in(120, "c");
+    let probe = sim.take(SERVER).pop().unwrap();
+    sim.respond(SERVER, &probe, json!({}));
+    sim.take(RELAY);
+
+    sim.call(5, None);
+    let cancelled = sim.one(SERVER, is_call);
+    cancel(&mut sim);
+    assert_eq!(sim.expect(SERVER, "notifications/cancelled")["params"]["requestId"], cancelled["id"]);
+
+    sim.call(5, None);
+    let current = sim.one(SERVER, is_call);
+    for (call, text) in [(&timed_out, "late"), (&cancelled, "unwanted"), (&current, "right")] {
+        sim.respond(SERVER, call, json!(text));
+    }
+    let answer = sim.one(RELAY, |_| true);
+    assert_eq!((&answer["id"], &answer["result"]), (&json!(5), &json!("right")));
+
+    sim.call(5, None);
+    assert_eq!(sim.one(SERVER, is_call)["id"], 5);
+}
+
+#[test]
 fn a_call_that_asks_for_a_task_is_refused_with_an_error() {
     let (mut sim, _) = Sim::working_with(Options::default(), "rules = [{ tool = '*', action = 'deny' }]");
     sim.request(RELAY, 5, "tools/call", json!({"name": "work", "task": {}}));
