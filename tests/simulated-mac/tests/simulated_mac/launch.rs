@@ -45,3 +45,14 @@ fn the_outcome_is_unknown_if_an_app_shows_a_window_and_dies() {
     assert_has(&result, &["unknown: started Calculator, but it quit"]);
     agent.finish();
 }
+
+#[test]
+fn the_outcome_is_unknown_if_an_app_never_appears() {
+    let mac = Mac::new();
+    let agent = mac.connect();
+    agent.ok("check_permissions", json!({}));
+    mac.at(Cue::Launched, [Happening::Quit("Calculator".into())]);
+    let result = agent.client.tool(OPEN, json!({"identifier": "Calculator"})).error();
+    assert_has(&result, &["unknown: started Calculator, but it has not appeared in 30 s"]);
+    agent.finish();
+}
