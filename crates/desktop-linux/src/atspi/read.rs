@@ -154,8 +154,10 @@ fn as_window(node: &mut Node, role: Role, window: Option<&Window>) {
             node.name.clone_from(&window.title);
         }
     }
-    if matches!(role, Role::MENU | Role::POPUP_MENU) {
-        node.role = "Menu".into();
+    match role {
+        Role::MENU | Role::POPUP_MENU => node.role = "Menu".into(),
+        Role::TOOL_TIP => node.role = "HelpTag".into(),
+        _ => {}
     }
 }
 

@@ -5,8 +5,8 @@ use desktop::backend::Pid;
 use x11rb::CURRENT_TIME;
 use x11rb::protocol::xproto::{ConnectionExt as _, GrabMode, GrabStatus};
 
+use super::Server;
 use super::windows::Window;
-use super::{Server, numbers};
 use crate::lazy::Attempt;
 
 impl Server {
@@ -35,8 +35,7 @@ impl Server {
         let mut popups = Vec::new();
         for popup in self.windows()?.into_iter().filter(|window| window.popup) {
             // An app's tooltip would otherwise make another's grab seem its own.
-            let kinds = numbers(self.property(popup.id, self.atoms._NET_WM_WINDOW_TYPE)?)?;
-            popups.extend((!kinds.contains(&self.atoms._NET_WM_WINDOW_TYPE_TOOLTIP)).then_some(popup));
+            popups.extend((!self.is_tooltip(popup.id)?).then_some(popup));
         }
         Ok(popups)
     }

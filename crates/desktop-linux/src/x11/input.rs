@@ -93,14 +93,20 @@ impl Devices {
                 self.fake(MOTION_NOTIFY_EVENT, 0, to)
             }
             Input::Button { button, down, count } => {
-                if down && count > 1 {
+                if down && count == 1 {
+                    self.outwait_tooltip()?;
+                } else if down {
                     // Chromium takes two presses with one timestamp for the same event.
                     self.server.sync()?;
                     std::thread::sleep(DOUBLE_CLICK_GAP);
                 }
                 self.button(if button == Button::Left { 1 } else { 3 }, down)
             }
-            Input::Wheel { x, y } => self.wheel(y, [4, 5]).and_then(|()| self.wheel(x, [6, 7])),
+            Input::Wheel { x, y } => {
+                self.outwait_tooltip()?;
+                self.wheel(y, [4, 5])?;
+                self.wheel(x, [6, 7])
+            }
             Input::Modifier { modifier, down } => {
                 self.with_typist(|typist| self.modifier(typist, modifier, down))
             }
@@ -126,6 +132,18 @@ impl Devices {
             std::thread::sleep(Duration::from_millis(1));
         }
         Barrier::place(&self.server)?.wait(&self.server, deadline.min(Instant::now() + PATIENCE))
+    }
+
+    /// A tooltip swallows clicks, and goes once its app has noticed the pointer on it.
+    fn outwait_tooltip(&self) -> Attempt<()> {
+        let (server, deadline) = (&self.server, Instant::now() + 2 * PATIENCE);
+        while server.is_tooltip(server.connection.query_pointer(server.root)?.reply()?.child)? {
+            if Instant::now() >= deadline {
+                return Err(Error::Failed("a tooltip stays in the way; hover elsewhere first".into()).into());
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(())
     }
 
     fn check_click_delivered(&self) -> Attempt<()> {

@@ -77,6 +77,11 @@ impl Server {
         Ok(self.describe(&[id])?.pop())
     }
 
+    pub(super) fn is_tooltip(&self, id: u32) -> Attempt<bool> {
+        let kinds = numbers(self.property(id, self.atoms._NET_WM_WINDOW_TYPE)?)?;
+        Ok(kinds.contains(&self.atoms._NET_WM_WINDOW_TYPE_TOOLTIP))
+    }
+
     /// Where the top left corner of the window's surface is.
     pub(crate) fn origin(&self, id: u32) -> Attempt<Option<Point>> {
         let place = unless_gone(self.connection.translate_coordinates(id, self.root, 0, 0)?)?;

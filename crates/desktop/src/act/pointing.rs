@@ -6,7 +6,7 @@ use super::effect::{Done, await_change, expect, observe};
 use super::glide::await_glide;
 use super::overlays::clear_aim;
 use super::spot::{Spot, check_paste};
-use crate::backend::{Abilities, Action, Button, Handle, States};
+use crate::backend::{Abilities, Action, Button, Handle, Placement, ScreenWindow, States};
 use crate::quote::count;
 use crate::refusal::{Result, refuse};
 use crate::report::Outcome;
@@ -111,10 +111,22 @@ pub(super) fn hover(visit: &mut Visit, spot: &Spot) -> Result<Done> {
     let account = format!("moved the pointer to {}", spot.mention(visit));
     let mut hands = spot.take_hands(visit)?;
     let point = clear_aim(visit, &mut hands, spot)?;
+    let (backend, pid) = (visit.cx.backend(), visit.pid());
+    let popups = || -> Vec<_> {
+        let windows = backend.windows().unwrap_or_default().into_iter();
+        let is_popup = |it: &ScreenWindow| it.transient && it.placement == Placement::OnScreen;
+        windows.filter(|window| window.pid == Some(pid) && is_popup(window)).collect()
+    };
+    let (before, earlier) = (visit.scene.clone(), popups());
+    let has_new_popup = || popups().iter().any(|popup| !earlier.contains(popup));
     hands.hover(visit, point)?;
-    let before = visit.scene.clone();
-    visit.watch_for(TOOLTIP_DELAY, Weight::Position, |scene| {
-        scene.weight_since(&before) >= Weight::Position
+    let appeared = visit.watch_for(TOOLTIP_DELAY, Weight::Position, |scene| {
+        scene.weight_since(&before) >= Weight::Position || has_new_popup()
     })?;
-    Ok(Done::judged(visit, &before, Weight::Position, account))
+    let done = Done::judged(visit, &before, Weight::Position, account);
+    if appeared && done.outcome == Outcome::Unchanged {
+        let remark = "; a tooltip appeared that is not in the tree, so read it with capture_screenshot";
+        return Ok(Done::new(Outcome::Changed, done.account).remarking(remark.to_owned()));
+    }
+    Ok(done)
 }

@@ -215,9 +215,12 @@ impl Scene {
     /// The elements under a point, the likeliest first: in front, then the smallest.
     pub(crate) fn under(&self, point: Point) -> Vec<usize> {
         let visible = |at: usize| self.tree[at].visible.filter(|visible| visible.contains(point));
-        // A minimised window keeps its frame.
-        let is_there =
-            |&at: &usize| visible(at).is_some() && !self.tree[at].node.states.contains(States::MINIMIZED);
+        // A minimised window keeps its frame, and a tooltip gives way to the pointer.
+        let is_there = |&at: &usize| {
+            visible(at).is_some()
+                && !self.tree[at].node.states.contains(States::MINIMIZED)
+                && self.tree[self.tree.root_of(at)].node.role != "HelpTag"
+        };
         let mut hits: Vec<_> = (0..self.tree.elements.len()).filter(is_there).collect();
         hits.sort_by_cached_key(|&at| {
             let behind = Some(self.tree.root_of(at)) != self.front_window();

@@ -110,6 +110,18 @@ fn pointer_actions_work_and_the_pointer_goes_back() {
 
 #[test]
 #[ignore = "needs a desktop"]
+fn a_tooltip_is_reported_and_does_not_swallow_a_click() {
+    let desktop = Desktop::start();
+    desktop.xdotool(&["mousemove", "1270", "890"]);
+    let window = desktop.launch(App::Galculator);
+    let Stage { operator, .. } = &Stage::on(desktop, window, "sqrt");
+    assert_has(&operator.ok("hover_and_traverse", json!({"element": "MS"})), "a tooltip appeared");
+    let click = json!({"element": "9", "modifierFlags": ["shift"]});
+    assert_has(&operator.ok("click_and_traverse", click), "\"0\" -> \"9\"");
+}
+
+#[test]
+#[ignore = "needs a desktop"]
 fn the_clipboard_goes_back_unless_the_user_copied_or_it_is_kept() {
     let desktop = Desktop::start();
     let socket = desktop.scratch("run/desktop.sock");
