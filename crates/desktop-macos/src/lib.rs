@@ -105,6 +105,10 @@ impl Backend for MacBackend {
         screen::all_windows()
     }
 
+    fn visible_windows(&self) -> Result<Vec<ScreenWindow>> {
+        Ok(screen::visible_windows())
+    }
+
     fn capture(&self, subject: &Subject, deadline: Instant) -> Result<Image> {
         capture::capture(&self.host, subject, deadline)
     }

@@ -68,8 +68,11 @@ impl<'a> Visit<'a> {
 
     pub(crate) fn look(&mut self) -> Result<()> {
         let windows = self.look_once()?;
-        // A window that moves during a look has its contents misplaced, or clipped by its old frame.
-        if !self.scene.hung() && any_moved(&windows, &self.cx.backend().windows().unwrap_or_default()) {
+        // A window that is placed or moved during a look has its contents misplaced, or clipped away.
+        let has_stayed =
+            |now: &ScreenWindow| windows.iter().any(|old| (old.id, old.frame) == (now.id, now.frame));
+        let visible = self.cx.backend().visible_windows().unwrap_or_default();
+        if !self.scene.hung() && !windows_of(visible, self.pid()).iter().all(has_stayed) {
             self.look_once()?;
         }
         Ok(())
@@ -282,10 +285,6 @@ impl<'a> Visit<'a> {
 pub(crate) fn windows_of(mut windows: Vec<ScreenWindow>, pid: Pid) -> Vec<ScreenWindow> {
     windows.retain(|window| window.pid == Some(pid) && !window.transient);
     windows
-}
-
-fn any_moved(before: &[ScreenWindow], now: &[ScreenWindow]) -> bool {
-    before.iter().any(|old| now.iter().any(|new| new.id == old.id && new.frame != old.frame))
 }
 
 fn is_buried(windows: &[ScreenWindow], pid: Pid) -> bool {

@@ -59,6 +59,8 @@ pub enum Cue {
     Activated,
     /// One of its messages has been answered.
     Answered,
+    /// A hit test within an app has been answered.
+    PageAsked,
     /// `open` has started an app.
     Launched,
     /// One of its messages is going unanswered.

@@ -167,6 +167,7 @@ fn window_states(window: &Window) -> States {
     states.set(States::DIALOG, window.dialog && !window.popup);
     states.set(States::FILE_DIALOG, window.file_chooser);
     states.set(States::MODAL, window.modal);
+    states.set(States::BUSY, window.awaits_keys);
     states.set(States::POPUP, window.popup);
     states.set(States::MINIMIZED, window.placement == Placement::Minimized);
     states

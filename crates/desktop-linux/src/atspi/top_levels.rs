@@ -1,6 +1,6 @@
 //! An app's top-level objects, and the X11 windows that show them.
 
-use desktop::backend::{Handle, Placement, Rect, Result, Roots};
+use desktop::backend::{Handle, Rect, Result, Roots};
 
 use super::object::{Element, Object};
 use super::protocol::{ACCESSIBLE, State};
@@ -73,7 +73,7 @@ impl Tree {
         };
         memory.scale = pairs.iter().find_map(scale).unwrap_or(memory.scale);
 
-        let (mut roots, mut focus_found) = (Roots::default(), false);
+        let mut roots = Roots::default();
         for window in windows {
             let handle = match pairs.iter().find(|(_, paired)| paired.id == window.id) {
                 Some((top, _)) => top.object.clone().into(),
@@ -82,21 +82,19 @@ impl Tree {
                 }
                 None => continue,
             };
-            // A modal dialog holds the app's keys before the window manager has made it active.
-            let has_keys = window.active || window.modal && window.placement == Placement::OnScreen;
-            if !window.popup && !focus_found && (has_keys || roots.focused_window.is_none()) {
-                (roots.focused_window, focus_found) = (Some(handle.clone()), has_keys);
+            if !window.popup && (window.active || roots.focused_window.is_none()) {
+                roots.focused_window = Some(handle.clone());
             }
             roots.surfaces.push(handle);
         }
-        let all_paired = !windows.is_empty() && roots.surfaces.len() == windows.len();
         // Chromium says that the nameless frames which it keeps in reserve are showing.
         let is_real = |top: &TopLevel| top.shown && (windows.is_empty() || !top.title.is_empty());
         let unpaired: Vec<_> =
             top_levels.iter().filter(|top| is_real(top) && memory.windows[&top.object].is_none()).collect();
         roots.surfaces.extend(unpaired.iter().map(|top| Handle::from(top.object.clone())));
-        memory.unplaced = unpaired.iter().find(|top| top.modal && all_paired).map(|top| top.object.clone());
-        roots.focused_window = memory.unplaced.clone().map(Handle::from).or(roots.focused_window);
+        let is_paired = |window: &Window| window.popup || pairs.iter().any(|(_, it)| it.id == window.id);
+        let lacks_window = !windows.is_empty() && windows.iter().all(is_paired);
+        memory.unplaced = unpaired.iter().find(|top| top.modal && lacks_window).map(|top| top.object.clone());
         roots
     }
 

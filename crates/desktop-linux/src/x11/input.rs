@@ -137,11 +137,18 @@ impl Devices {
     /// A tooltip swallows clicks, and goes once its app has noticed the pointer on it.
     fn outwait_tooltip(&self) -> Attempt<()> {
         let (server, deadline) = (&self.server, Instant::now() + 2 * PATIENCE);
-        while server.is_tooltip(server.connection.query_pointer(server.root)?.reply()?.child)? {
+        let pointer = || Attempt::Ok(server.connection.query_pointer(server.root)?.reply()?);
+        let start = pointer()?;
+        let mut now = start;
+        while server.is_tooltip(now.child)? {
             if Instant::now() >= deadline {
                 return Err(Error::Failed("a tooltip stays in the way; hover elsewhere first".into()).into());
             }
             std::thread::sleep(Duration::from_millis(1));
+            now = pointer()?;
+            if (now.root_x, now.root_y) != (start.root_x, start.root_y) {
+                return Err(Error::Failed("the user moved the pointer; try again".into()).into());
+            }
         }
         Ok(())
     }

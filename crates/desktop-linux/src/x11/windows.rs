@@ -28,6 +28,8 @@ pub(crate) struct Window {
     pub dialog: bool,
     pub modal: bool,
     pub active: bool,
+    /// It is a modal dialog whose owner is still the active window.
+    pub awaits_keys: bool,
     pub file_chooser: bool,
 }
 
@@ -99,12 +101,18 @@ impl Server {
         }
     }
 
+    /// A click waits for a tooltip to go, so this looks through one.
     pub(crate) fn owner_at(&self, point: Point) -> Attempt<Option<Pid>> {
         let (x, y) = (coordinate(point.x), coordinate(point.y));
         let mut deepest = self.root;
         while let Some(hit) = unless_gone(self.connection.translate_coordinates(self.root, deepest, x, y)?)?
             && hit.child != x11rb::NONE
         {
+            if deepest == self.root && self.is_tooltip(hit.child)? {
+                let mut below = self.windows()?.into_iter().filter(|it| it.id != hit.child);
+                let is_there = |it: &Window| it.placement == Placement::OnScreen && it.frame.contains(point);
+                return Ok(below.find(is_there).and_then(|window| window.pid));
+            }
             deepest = hit.child;
         }
         if deepest == self.root { Ok(None) } else { self.owner(deepest)?() }
@@ -159,6 +167,7 @@ impl Server {
             } else {
                 Placement::OffScreen
             };
+            let (serves, modal) = (numbers(serves)?.pop(), state.contains(&atoms._NET_WM_STATE_MODAL));
             let (title, names) = (text(title)?, format!("{}\0{}", text(class)?, text(app_id)?));
             Ok(Some(Window {
                 id,
@@ -169,8 +178,9 @@ impl Server {
                 frame: grow(grow(surface, &numbers(border)?, 1), &numbers(shadow)?, -1),
                 placement,
                 popup: attributes.override_redirect,
-                dialog: !numbers(serves)?.is_empty(),
-                modal: state.contains(&atoms._NET_WM_STATE_MODAL),
+                dialog: serves.is_some(),
+                modal,
+                awaits_keys: modal && serves.is_some() && serves == foreground.window,
                 active: foreground.window == Some(id),
                 file_chooser: text(role)? == "GtkFileChooserDialog",
             }))

@@ -6,7 +6,7 @@ use super::effect::{Done, await_change, expect, observe};
 use super::glide::await_glide;
 use super::overlays::clear_aim;
 use super::spot::{Spot, check_paste};
-use crate::backend::{Abilities, Action, Button, Handle, Placement, ScreenWindow, States};
+use crate::backend::{Abilities, Action, Button, Handle, Rect, States};
 use crate::quote::count;
 use crate::refusal::{Result, refuse};
 use crate::report::Outcome;
@@ -108,14 +108,18 @@ pub(super) fn scroll(visit: &mut Visit, spot: &Spot, x: i32, y: i32) -> Result<D
 pub(super) fn hover(visit: &mut Visit, spot: &Spot) -> Result<Done> {
     /// Tooltips are made to wait.
     const TOOLTIP_DELAY: Duration = Duration::from_millis(1500);
+    const TOOLTIP_REACH: i32 = 80;
     let account = format!("moved the pointer to {}", spot.mention(visit));
     let mut hands = spot.take_hands(visit)?;
     let point = clear_aim(visit, &mut hands, spot)?;
     let (backend, pid) = (visit.cx.backend(), visit.pid());
+    let near =
+        Rect::new(point.x - TOOLTIP_REACH, point.y - TOOLTIP_REACH, 2 * TOOLTIP_REACH, 2 * TOOLTIP_REACH);
     let popups = || -> Vec<_> {
-        let windows = backend.windows().unwrap_or_default().into_iter();
-        let is_popup = |it: &ScreenWindow| it.transient && it.placement == Placement::OnScreen;
-        windows.filter(|window| window.pid == Some(pid) && is_popup(window)).collect()
+        let windows = backend.visible_windows().unwrap_or_default().into_iter();
+        windows
+            .filter(|it| it.pid == Some(pid) && it.transient && it.frame.intersect(near).is_some())
+            .collect()
     };
     let (before, earlier) = (visit.scene.clone(), popups());
     let has_new_popup = || popups().iter().any(|popup| !earlier.contains(popup));

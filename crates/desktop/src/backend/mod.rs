@@ -108,6 +108,10 @@ pub trait Backend: Send + Sync {
     fn displays(&self) -> Result<Vec<Display>>;
     /// Windows, menus and pop-ups from front to back, as the window server lists them.
     fn windows(&self) -> Result<Vec<ScreenWindow>>;
+    /// Those of `windows` that are on screen, for a platform where that is cheaper to ask.
+    fn visible_windows(&self) -> Result<Vec<ScreenWindow>> {
+        Ok(self.windows()?.into_iter().filter(|window| window.placement == Placement::OnScreen).collect())
+    }
     fn capture(&self, subject: &Subject, deadline: Instant) -> Result<Image>;
     fn screen_locked(&self) -> bool;
     /// Holds or releases the promise to keep the machine and its display awake.

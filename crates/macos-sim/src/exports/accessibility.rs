@@ -317,7 +317,8 @@ extern "C" fn AXUIElementCopyElementAtPosition(element: Ref, x: f32, y: f32, out
     message("AXUIElementCopyElementAtPosition", element, |mac, token| {
         let within = (token != Token::SYSTEM_WIDE).then_some(token.app);
         let guess = within.and_then(|_| mac.guesses.pop());
-        mac.pass_on(guess.or_else(|| mac.hit_test([x.into(), y.into()], within)))
-            .map(|found| *out = mac.heap.create(found))
+        let found = mac.pass_on(guess.or_else(|| mac.hit_test([x.into(), y.into()], within)));
+        within.inspect(|_| mac.cue(Cue::PageAsked));
+        found.map(|found| *out = mac.heap.create(found))
     })
 }

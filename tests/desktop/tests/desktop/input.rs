@@ -114,8 +114,22 @@ fn a_tooltip_is_reported_and_does_not_swallow_a_click() {
     let desktop = Desktop::start();
     desktop.xdotool(&["mousemove", "1270", "890"]);
     let window = desktop.launch(App::Galculator);
-    let Stage { operator, .. } = &Stage::on(desktop, window, "sqrt");
-    assert_has(&operator.ok("hover_and_traverse", json!({"element": "MS"})), "a tooltip appeared");
+    let Stage { operator, tree, .. } = &Stage::on(desktop, window, "sqrt");
+    let show_tooltip = |element: &str| {
+        rig::wait_until("the tooltip", || {
+            operator.ok("hover_and_traverse", json!({"element": "AC"}));
+            operator.ok("hover_and_traverse", json!({"element": element})).contains("a tooltip appeared")
+        });
+    };
+    // This one hangs over the window's edge, and is no part of the window.
+    show_tooltip("sqrt");
+    let [x, y] = ["x:", "y:"].map(|axis| {
+        let line = tree.lines().find(|line| line.contains("\"sqrt\"")).unwrap();
+        line.split(' ').find_map(|word| word.strip_prefix(axis)?.parse::<i32>().ok()).unwrap()
+    });
+    assert_has(&operator.refused("click_and_traverse", json!({"x": x + 45, "y": y + 45})), "no window at");
+
+    show_tooltip("MS");
     let click = json!({"element": "9", "modifierFlags": ["shift"]});
     assert_has(&operator.ok("click_and_traverse", click), "\"0\" -> \"9\"");
 }

@@ -1,7 +1,7 @@
 //! Input goes where it was meant to, or nowhere, and the result says which.
 
 use serde_json::{Value, json};
-use simulated_mac::{Change, Happening, Mac};
+use simulated_mac::{Change, Cue, Happening, Mac};
 
 use crate::{assert_has, open_settings, ref_of};
 
@@ -115,5 +115,21 @@ fn a_banner_does_not_take_the_click_of_what_it_covers_though_the_page_is_slow_to
     let refusal =
         agent.error("click_and_traverse", json!({"element": "Call contact 1", "doubleClick": true}));
     assert_has(&refusal, &["refused: ", "is covered by", "Cookies"]);
+    agent.finish();
+}
+
+#[test]
+fn a_target_that_moves_while_the_page_is_asked_is_aimed_at_again() {
+    let mac = Mac::new();
+    let agent = mac.connect();
+    agent.open("Chat");
+    agent.ok("wait_for", json!({"text": "Cookies"}));
+    let shift = |points| Happening::View("Chat/banner".into(), Change::MoveLeft(points));
+    mac.apply(shift(340));
+    mac.at(Cue::PageAsked, [shift(-340)]);
+    let result = agent.ok("hover_and_traverse", json!({"element": "Cookies"}));
+    let tree = agent.ok("refresh_traversal", json!({}));
+    let [x, y] = mac.report().pointer;
+    assert!(tree.contains(&format!("\"Cookies\" x:{x} y:{y}")), "{x} {y}:\n{result}\n{tree}");
     agent.finish();
 }
