@@ -30,8 +30,8 @@ pub(super) struct Memory {
     pub surveys: FxHashMap<Object, Survey>,
     /// The app's top-level objects, and the X11 window of each that has one.
     pub windows: FxHashMap<Object, Option<u32>>,
-    /// A modal dialog that the app shows, and the window manager has yet to place.
-    pub unplaced: Option<Object>,
+    /// So a dialog that has no X11 window is one that the window manager has yet to place.
+    pub all_windows_paired: bool,
     pub scale: Scale,
 }
 

@@ -102,7 +102,8 @@ impl Reader<'_> {
         match window {
             Some(window) => {
                 as_window(&mut node, facts.role, window.as_ref());
-                if self.memory.borrow().unplaced.as_ref() == Some(object) {
+                let is_dialog = node.states.intersects(States::DIALOG | States::MODAL);
+                if is_dialog && window.is_none() && self.memory.borrow().all_windows_paired {
                     node.states |= States::BUSY;
                 }
             }

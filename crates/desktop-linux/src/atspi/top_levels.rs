@@ -3,7 +3,7 @@
 use desktop::backend::{Handle, Rect, Result, Roots};
 
 use super::object::{Element, Object};
-use super::protocol::{ACCESSIBLE, State};
+use super::protocol::ACCESSIBLE;
 use super::quirks::Coordinates;
 use super::scale::Scale;
 use super::tree::{Tree, unless_gone};
@@ -19,7 +19,6 @@ pub(super) struct TopLevel {
     title: String,
     extents: Option<Rect>,
     shown: bool,
-    modal: bool,
 }
 
 impl Tree {
@@ -38,9 +37,8 @@ impl Tree {
         let describe = async |object: Object| {
             let (state, title, extents) = (self.state(&object), self.name(&object), self.extents(&object));
             let described = async {
-                let state = state.await?;
-                let (shown, modal) = (state.contains(self.quirks.shown), state.contains(State::MODAL));
-                Ok(TopLevel { object, title: title.await?, extents: extents.await?, shown, modal })
+                let shown = state.await?.contains(self.quirks.shown);
+                Ok(TopLevel { object, title: title.await?, extents: extents.await?, shown })
             };
             unless_gone(described.await)
         };
@@ -89,12 +87,10 @@ impl Tree {
         }
         // Chromium says that the nameless frames which it keeps in reserve are showing.
         let is_real = |top: &TopLevel| top.shown && (windows.is_empty() || !top.title.is_empty());
-        let unpaired: Vec<_> =
-            top_levels.iter().filter(|top| is_real(top) && memory.windows[&top.object].is_none()).collect();
-        roots.surfaces.extend(unpaired.iter().map(|top| Handle::from(top.object.clone())));
+        let unpaired = top_levels.iter().filter(|top| is_real(top) && memory.windows[&top.object].is_none());
+        roots.surfaces.extend(unpaired.map(|top| Handle::from(top.object.clone())));
         let is_paired = |window: &Window| window.popup || pairs.iter().any(|(_, it)| it.id == window.id);
-        let lacks_window = !windows.is_empty() && windows.iter().all(is_paired);
-        memory.unplaced = unpaired.iter().find(|top| top.modal && lacks_window).map(|top| top.object.clone());
+        memory.all_windows_paired = !windows.is_empty() && windows.iter().all(is_paired);
         roots
     }
 

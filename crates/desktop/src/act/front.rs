@@ -63,6 +63,9 @@ fn raise(visit: &mut Visit, window: Option<&Handle>) -> Result<()> {
     let cx = visit.cx;
     let user_presses = || cx.backend().input().user_activity().ok().map(|activity| activity.presses);
     let (presses, mut requests) = (user_presses(), 0);
+    // A window that is still on its way cannot be raised.
+    visit
+        .wait_until(FRONT_WAIT, |scene| window.is_none_or(|window| !scene.has_state(window, States::BUSY)))?;
     loop {
         cx.call.cancel.check()?;
         match window {

@@ -125,6 +125,20 @@ fn a_dialog_blocks_its_window_before_the_window_manager_has_placed_it() {
 
 #[test]
 #[ignore = "needs a desktop"]
+fn a_file_dialog_is_waited_for_until_it_is_placed() {
+    let Stage { operator, desktop, window, .. } = &Stage::with(App::Featherpad, "File");
+    let file = desktop.work().join("new.txt");
+    process::signal(desktop.service("openbox"), Signal::STOP);
+    operator.call("menu_and_traverse", json!({"path": ["File", "Save As"]}));
+    operator.tree_with(window.pid, "\"Save as...\" loading");
+    let choice = operator.begin("macos-use_choose_file_and_traverse", json!({"path": file}));
+    process::signal(desktop.service("openbox"), Signal::CONT);
+    assert_starts(&operator.finish(&choice).ok(), "changed: ");
+    rig::wait_until("the file", || file.exists());
+}
+
+#[test]
+#[ignore = "needs a desktop"]
 fn a_hung_app_gives_a_labelled_result_and_delays_no_other() {
     let Stage { operator, desktop, window, tree } = &Stage::with(App::Galculator, "sqrt");
     let editor = desktop.launch(App::Mousepad);
