@@ -58,7 +58,12 @@ impl Desktop {
         let ask =
             ["--session", "--print-reply", "--dest=org.a11y.Bus", "/org/a11y/bus", "org.a11y.Bus.GetAddress"];
         process::output(desktop.command("dbus-send").args(ask));
-        wait_until("the window manager", || desktop.list_windows().is_some());
+        // It announces itself before it serves requests, so it is made to serve one.
+        wait_until("the window manager", || {
+            let mut xdotool = desktop.command("xdotool");
+            let count = xdotool.args(["set_num_desktops", "5", "get_num_desktops"]).output();
+            count.expect("xdotool is installed").stdout == b"5\n" && desktop.list_windows().is_some()
+        });
         desktop
     }
 
