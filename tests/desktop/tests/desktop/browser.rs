@@ -124,7 +124,7 @@ fn a_slow_file_dialog_is_confirmed_and_none_of_its_keys_reach_the_page() {
     let Stage { operator, desktop, window, .. } = &Stage::with_page(page, "Attach");
     let mut expected = String::new();
     for name in ["a", "b", "c", "d"] {
-        let file = desktop.write(&format!("work/{name}"), "");
+        let file = desktop.write(format!("work/{name}"), "");
         operator.ok("click_and_traverse", json!({"element": "Attach"}));
         desktop.window("Open File");
         let client: &rig::McpClient = operator;
