@@ -17,7 +17,14 @@ const MAX_SUMMONS: usize = 5;
 /// Gets the element on screen. Scrolling is not the action itself, which may still be refused.
 pub(super) fn reveal(visit: &mut Visit, handle: &Handle, called: &str) -> Result<()> {
     let shows = |scene: &Scene| scene.tree.get(handle).is_some();
-    if shows(&visit.scene) || visit.prepare(|visit| scroll_to(visit, handle, shows))? {
+    let scroll = |visit: &mut Visit| visit.prepare(|visit| scroll_to(visit, handle, shows));
+    if shows(&visit.scene) || scroll(visit)? {
+        return Ok(());
+    }
+    // A window that has only just opened may have been read before it had laid itself out.
+    let last = visit.scene.clone();
+    visit.look()?;
+    if shows(&visit.scene) || visit.scene.weight_since(&last) >= Weight::Position && scroll(visit)? {
         return Ok(());
     }
     refuse!(
