@@ -57,17 +57,16 @@ fn scroll_to(visit: &mut Visit, handle: &Handle, shows: impl Fn(&Scene) -> bool 
 
 /// Asks again for as long as the view moves: a list that is still measuring its rows stops short.
 fn summon(visit: &mut Visit, handle: &Handle, action: &Action) -> Result<bool> {
+    // A row just past the edge can be in the tree with no place on screen.
+    let has_place = |scene: &Scene| scene.tree.get(handle).is_some_and(|element| element.visible.is_some());
     for _ in 0..MAX_SUMMONS {
         let before = visit.scene.clone();
         visit.perform(handle, action)?;
-        if visit.watch(Weight::Position, |scene| scene.tree.get(handle).is_some())? {
-            return Ok(true);
-        }
-        if visit.scene.weight_since(&before) < Weight::Position {
+        if visit.watch(Weight::Position, has_place)? || visit.scene.weight_since(&before) < Weight::Position {
             break;
         }
     }
-    Ok(false)
+    Ok(visit.scene.tree.get(handle).is_some())
 }
 
 fn wheel_to(visit: &mut Visit, handle: &Handle, shows: impl Fn(&Scene) -> bool) -> Result<bool> {
