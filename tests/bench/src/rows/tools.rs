@@ -76,7 +76,7 @@ fn calculator(bench: &Bench) {
         (json!({}), format!("copy {run}"))
     });
     scene.time("hover_and_traverse", "with no effect", |run| {
-        (key(["1", "9"][run % 2]), "unchanged: ".to_owned())
+        (key(["File", "Help"][run % 2]), "unchanged: ".to_owned())
     });
     scene.time("window_and_traverse", "", |run| {
         (json!({"action": "move", "x": 100 + run, "y": 100}), format!("x:{}", 100 + run))
