@@ -149,7 +149,8 @@ impl Party {
         let answer =
             SelectionNotifyEvent { response_type, sequence: 0, time, requestor, selection, target, property };
         connection.send_event(false, requestor, EventMask::NO_EVENT, answer)?;
-        Ok(connection.flush()?)
+        // The server drops what it has yet to read when a connection ends, and the asker would wait for ever.
+        self.server.sync()
     }
 }
 

@@ -1,7 +1,7 @@
 use std::time::Instant;
 
 use conformance::{Subject, deadline, strike, type_text};
-use desktop::backend::{Action, Backend, Clipboard, Input, Key, Modifiers, States};
+use desktop::backend::{Action, Backend, Input, Key, Modifiers, States};
 use rig::{App, process, wait_until};
 
 use crate::chromium::CONTROLS;
@@ -99,22 +99,4 @@ fn the_users_input_counts_and_ours_does_not() {
     let before = Instant::now();
     stage.desktop.xdotool(&["mousemove_relative", "5", "5"]);
     wait_until("the user's move", || input.user_activity().unwrap().idle < before.elapsed());
-}
-
-#[test]
-#[ignore = "needs a desktop"]
-fn large_text_passes_through_the_clipboard_both_ways() {
-    let stage = Stage::new();
-    let mut editor = stage.launch(App::Mousepad);
-    let text = "a line of some length, with é\n".repeat(12_000);
-    stage.backend.set_clipboard(&Clipboard { text: Some(text.clone()), ..Clipboard::default() }).unwrap();
-    strike(&stage.backend, Modifiers::COMMAND, Key::Char('v'));
-    editor.showing(&text);
-
-    let version = stage.backend.clipboard_version();
-    for key in ['a', 'c'] {
-        strike(&stage.backend, Modifiers::COMMAND, Key::Char(key));
-    }
-    wait_until("the copy", || stage.backend.clipboard_version() != version);
-    assert!(stage.backend.clipboard(deadline()).unwrap().text == Some(text));
 }

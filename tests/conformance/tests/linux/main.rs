@@ -3,6 +3,7 @@
 
 mod apps;
 mod chromium;
+mod clipboard;
 mod gtk;
 mod input;
 mod office;
@@ -16,6 +17,8 @@ use desktop::backend::{Action, Backend, Error, Scope, States};
 use desktop_linux::LinuxBackend;
 use rig::process::{Signal, signal};
 use rig::{App, Desktop, Window};
+use x11rb::connection::Connection;
+use x11rb::rust_connection::RustConnection;
 
 struct Stage {
     backend: LinuxBackend,
@@ -47,6 +50,14 @@ fn backend_for(desktop: &Desktop) -> LinuxBackend {
     LinuxBackend::with_environment(
         command.get_envs().filter_map(|(name, value)| Some((name.into(), value?.into()))),
     )
+}
+
+/// A connection of the test's own, and the root window.
+fn display(desktop: &Desktop) -> (RustConnection, u32) {
+    let name = desktop.env("DISPLAY").and_then(|name| name.to_str());
+    let (connection, screen) = RustConnection::connect(name).expect("the display opens");
+    let root = connection.setup().roots[screen].root;
+    (connection, root)
 }
 
 #[test]

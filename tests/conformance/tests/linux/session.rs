@@ -16,13 +16,7 @@ use x11rb::rust_connection::RustConnection;
 use zbus::Message;
 use zbus::message::{PrimaryHeader, Type};
 
-use crate::Stage;
-
-fn display(desktop: &Desktop) -> (RustConnection, u32) {
-    let (connection, screen) = RustConnection::connect(desktop.env("DISPLAY").unwrap().to_str()).unwrap();
-    let root = connection.setup().roots[screen].root;
-    (connection, root)
-}
+use crate::{Stage, display};
 
 /// Shows a pop-up that holds the keyboard for as long as the connection lives.
 fn grab_keyboard(desktop: &Desktop, width: u16, height: u16) -> RustConnection {
