@@ -175,9 +175,7 @@ fn an_installed_service_is_waited_for_and_an_old_one_is_named() {
     host.wait_for_stderr("waiting up to 15 s for the desktop service");
     fs::create_dir_all(pipe.parent().unwrap()).unwrap();
     let service = UnixListener::bind(&pipe).unwrap();
-    service.set_nonblocking(true).unwrap();
-    let (mut stream, _) = rig::wait_for("the bridge to connect", || service.accept().ok());
-    stream.set_nonblocking(false).unwrap();
+    let mut stream = rig::accept(&service);
     let mut frames = BufReader::new(&stream).lines().map(|line| line.unwrap().parse::<Value>().unwrap());
     let opening = frames.find(|frame| frame.get("id").is_some()).unwrap();
     let result = json!({"serverInfo": {"name": "macos-use", "version": "0.0.1"}});

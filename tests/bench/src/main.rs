@@ -33,6 +33,7 @@ struct Bench {
 
 fn main() -> ExitCode {
     let bench = Bench::parse();
+    rig::lift_time_limit();
     assert!(bench.no_peers || rig::isolate_network(), "peers run only without a network: use scripts/bench");
     table::print_head();
     for row in given_or_all(&bench.rows) {

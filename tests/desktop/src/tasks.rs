@@ -14,8 +14,7 @@ fn copied(desktop: &Desktop, window: &Window, keys: &[&str], expected: &str) {
     desktop.xdotool(&["windowactivate", "--sync", &window.id.to_string()]);
     wait_until(&format!("the app to copy {expected}"), || {
         desktop.xdotool(&[&["key"], keys].concat());
-        let pasted = desktop.command("xclip").args(["-o", "-selection", "clipboard"]).output();
-        pasted.is_ok_and(|pasted| String::from_utf8_lossy(&pasted.stdout).trim() == expected)
+        desktop.paste().trim() == expected
     });
 }
 

@@ -131,6 +131,12 @@ impl Desktop {
         processes.find(|process| process.command.starts_with(program)).expect("it is running").pid
     }
 
+    /// The clipboard's text. It is empty if the owner leaves without an answer, as an app may.
+    pub fn paste(&self) -> String {
+        let pasted = self.command("timeout").args(["10", "xclip", "-o", "-selection", "clipboard"]).output();
+        String::from_utf8_lossy(&pasted.expect("timeout is installed").stdout).into_owned()
+    }
+
     /// Acts or looks as the person at the desktop would.
     #[track_caller]
     pub fn xdotool(&self, arguments: &[&str]) -> String {

@@ -8,10 +8,12 @@ use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::janitor::{self, Janitor};
+use crate::overtime::{self, Overtime};
 use crate::process::{Process, reap};
 use crate::{Peer, binary, journal};
 
@@ -19,16 +21,23 @@ use crate::{Peer, binary, journal};
 pub struct Home {
     root: PathBuf,
     environment: BTreeMap<String, OsString>,
+    _overtime: Overtime,
     pub(crate) janitor: Janitor,
 }
 
 impl Home {
     #[expect(clippy::new_without_default, reason = "it starts a process")]
     pub fn new() -> Self {
+        Self::lasting(overtime::LIMIT)
+    }
+
+    /// After `limit`, its processes are killed and the test fails.
+    pub fn lasting(limit: Duration) -> Self {
         // macOS's own temporary folder is too long for the paths of sockets.
         let root = tempfile::Builder::new().prefix("deskhand-").tempdir_in("/tmp").expect("/tmp is writable");
         let root = root.keep().canonicalize().expect("the folder exists");
-        let mut home = Self { janitor: Janitor::start(&root), environment: BTreeMap::new(), root };
+        let (janitor, _overtime) = (Janitor::start(&root), Overtime::watch(&root, limit));
+        let mut home = Self { janitor, _overtime, environment: BTreeMap::new(), root };
         for (variable, folder) in [("HOME", "home"), ("TMPDIR", "tmp"), ("XDG_RUNTIME_DIR", "run")] {
             home.set_env(variable, private_folder(home.root.join(folder)));
         }

@@ -39,12 +39,16 @@ pub(crate) fn residents(root: &Path) -> Vec<Process> {
     process::mentioning(&format!("={}/", root.display()))
 }
 
-/// The janitor's own side.
-pub fn main(root: &Path) {
-    let files: Vec<_> = io::stdin().lock().lines().map_while(Result::ok).collect();
+pub(crate) fn evict(root: &Path) {
     wait_until("the home's processes to end", || {
         residents(root).iter().filter(|resident| process::signal(resident.pid, Signal::KILL)).count() == 0
     });
+}
+
+/// The janitor's own side.
+pub fn main(root: &Path) {
+    let files: Vec<_> = io::stdin().lock().lines().map_while(Result::ok).collect();
+    evict(root);
     for file in files {
         let _ = fs::remove_file(file);
     }

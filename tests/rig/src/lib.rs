@@ -28,8 +28,9 @@
 //! let host = Host::start(&mut model.command(&home, binary::bridge())); // the real Claude agent
 //! ```
 //!
-//! Every wait ends at [`PATIENCE`] with a panic that shows what the program last said. Whatever was started
-//! as a [`Home`]'s user ends with it, even if the test is killed. `scripts/desktop` opens a desktop by hand.
+//! Every wait ends at [`PATIENCE`] with a panic that shows what the program last said, and a test that is
+//! stuck on a process fails at five times that. Whatever was started as a [`Home`]'s user ends with it, even if
+//! the test is killed. `scripts/desktop` opens a desktop by hand.
 
 pub mod agent;
 pub mod binary;
@@ -45,6 +46,7 @@ mod journal;
 mod mcp_client;
 mod model;
 mod network;
+mod overtime;
 mod peer;
 mod real_agents;
 mod rpc;
@@ -61,6 +63,7 @@ pub use mcp_client::{Era, McpClient, ToolResult};
 pub use mcp_server::McpServer;
 pub use model::{Model, Reply, Request};
 pub use network::isolate_network;
+pub use overtime::lift_time_limit;
 pub use peer::{Peer, Silence};
 pub use usage::Usage;
-pub use wait::{PATIENCE, wait_for, wait_until};
+pub use wait::{PATIENCE, accept, wait_for, wait_until};

@@ -31,6 +31,7 @@ fn options<T: serde::de::DeserializeOwned>(arguments: &[&str]) -> T {
 }
 
 fn run_on_desktop(program: &str, arguments: &[&str]) -> ExitCode {
+    rig::lift_time_limit();
     let desktop = Desktop::start();
     let mut command = desktop.command(program);
     command.args(arguments).current_dir(".").envs(env::var_os("TERM").map(|term| ("TERM", term)));

@@ -1,5 +1,6 @@
 //! Waiting on a condition, for what gives no event.
 
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -26,6 +27,15 @@ pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
 #[track_caller]
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
     wait_for(what, || condition().then_some(()));
+}
+
+/// The next connection.
+#[track_caller]
+pub fn accept(listener: &UnixListener) -> UnixStream {
+    listener.set_nonblocking(true).expect("it is a socket");
+    let (stream, _) = wait_for("a connection", || listener.accept().ok());
+    stream.set_nonblocking(false).expect("it is a socket");
+    stream
 }
 
 pub(crate) fn forever() -> ! {

@@ -34,6 +34,7 @@ struct Options {
 
 fn main() {
     let options = Options::parse();
+    rig::lift_time_limit();
     let seed = options.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
     let rounds = (options.turns as usize).div_ceil(SEATS);
     println!("{} turns on {SEATS} hosts, seed {seed}", rounds * SEATS);

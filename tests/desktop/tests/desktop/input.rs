@@ -1,7 +1,7 @@
 //! Synthetic input shares the keyboard and pointer with the user.
 
 use desktop_tests::ref_of;
-use rig::{App, Desktop, process, wait_for};
+use rig::{App, Desktop, process};
 use serde_json::json;
 
 use crate::{Stage, assert_has};
@@ -144,11 +144,7 @@ fn the_clipboard_goes_back_unless_the_user_copied_or_it_is_kept() {
         rig::wait_until("the socket", || socket.exists());
         desktop_tests::Operator::over(rig::McpClient::connect(&socket))
     };
-    let holds = |text: &str| {
-        let paste =
-            || desktop.command("xclip").args(["-o", "-selection", "clipboard"]).output().unwrap().stdout;
-        wait_for(&format!("{text} on the clipboard"), || (paste() == text.as_bytes()).then_some(()));
-    };
+    let holds = |text: &str| rig::wait_until(&format!("{text} on the clipboard"), || desktop.paste() == text);
     let copy = |text: &str| {
         desktop.spawn(
             desktop.command("xclip").args(["-selection", "clipboard"]).arg(desktop.write("copied", text)),

@@ -66,6 +66,13 @@ fn a_home_takes_its_processes_with_it() {
 }
 
 #[test]
+#[should_panic = "the test was stuck"]
+fn a_test_that_is_stuck_on_a_process_fails() {
+    let home = Home::lasting(std::time::Duration::from_millis(100));
+    home.command("sleep").arg("3600").status().unwrap();
+}
+
+#[test]
 #[ignore = "needs a desktop"]
 fn a_desktop_goes_even_if_its_owner_is_killed() {
     let report = r#"printf '{"home": "%s", "pid": %s}\n' "$HOME" $$; exec sleep 600"#;

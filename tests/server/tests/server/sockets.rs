@@ -102,7 +102,7 @@ fn a_service_of_another_version_is_named_with_its_cure() {
     let pipe = home.scratch("old.sock");
     let listener = UnixListener::bind(&pipe).unwrap();
     let host = Peer::spawn(home.server().env("FAZM_BRIDGE_PIPE", &pipe));
-    let (_for_the_host, mut for_the_check) = (listener.accept().unwrap().0, listener.accept().unwrap().0);
+    let (_for_the_host, mut for_the_check) = (rig::accept(&listener), rig::accept(&listener));
     let request: Value =
         serde_json::from_str(&BufReader::new(&for_the_check).lines().next().unwrap().unwrap()).unwrap();
     let answer =
