@@ -9,5 +9,12 @@ fn main() -> ExitCode {
 #[cfg(target_os = "linux")]
 fn main() -> ExitCode {
     desktop_linux::share_one_heap();
-    mcp_macos_use::run(Arc::new(desktop_linux::LinuxBackend::new()))
+    desktop_linux::run_if_heir().unwrap_or_else(|| {
+        let backend = Arc::new(desktop_linux::LinuxBackend::new());
+        let code = mcp_macos_use::run(backend.clone());
+        if let Err(error) = backend.bequeath_clipboard() {
+            eprintln!("mcp-server-macos-use: what is on the clipboard is lost: {error}");
+        }
+        code
+    })
 }

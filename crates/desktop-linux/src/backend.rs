@@ -1,5 +1,6 @@
 use std::ffi::OsString;
 use std::sync::Arc;
+use std::thread::JoinHandle;
 use std::time::Instant;
 
 use desktop::backend::{
@@ -14,13 +15,14 @@ use crate::environment::Environment;
 use crate::lazy::Lazy;
 use crate::trust::Session;
 use crate::x11::{Devices, Server, Window, clipboard};
-use crate::{dbus, services};
+use crate::{dbus, heir, services};
 
 /// An X11 desktop and its accessibility bus. Nothing connects until it is first needed.
 pub struct LinuxBackend {
     session: Session,
     devices: Lazy<Devices>,
     copies: Lazy<clipboard::Copies>,
+    clipboard_owner: Mutex<Option<JoinHandle<()>>>,
     catalog: Catalog,
     /// Present while the machine is kept awake, with the session's promise if it gave one.
     awake: Mutex<Option<Option<dbus::Connection>>>,
@@ -38,6 +40,7 @@ impl LinuxBackend {
         Self {
             devices: Lazy::new(&environment),
             copies: Lazy::new(&environment),
+            clipboard_owner: Mutex::new(None),
             catalog: Catalog::new(&environment),
             awake: Mutex::new(None),
             session: Session {
@@ -46,6 +49,13 @@ impl LinuxBackend {
                 environment,
             },
         }
+    }
+
+    /// Hands what we put on the clipboard to a process that stays. It is this program again, whose `main` must
+    /// begin with [`run_if_heir`](crate::run_if_heir).
+    pub fn bequeath_clipboard(&self) -> Result<()> {
+        let owner = self.clipboard_owner.lock().take();
+        owner.map_or(Ok(()), |owner| heir::bequeath(&owner, &self.session.environment))
     }
 }
 
@@ -150,7 +160,9 @@ impl Backend for LinuxBackend {
     }
 
     fn set_clipboard(&self, content: &Clipboard) -> Result<()> {
-        Ok(clipboard::offer(&self.session.environment, content)?)
+        let mut owner = self.clipboard_owner.lock();
+        *owner = clipboard::offer(&self.session.environment, content)?;
+        Ok(())
     }
 
     fn clipboard_version(&self) -> Result<u64> {

@@ -8,7 +8,9 @@ mod backend;
 mod dbus;
 mod environment;
 mod heap;
+mod heir;
 mod lazy;
+mod orphan;
 mod services;
 mod trust;
 mod wait;
@@ -16,3 +18,4 @@ mod x11;
 
 pub use backend::LinuxBackend;
 pub use heap::share_one_heap;
+pub use heir::run_if_heir;

@@ -1,6 +1,7 @@
 //! An X11 clipboard has no store: its owner hands the content to whoever asks.
 
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread::JoinHandle;
 use std::time::Instant;
 
 use desktop::backend::{Clipboard, Error};
@@ -48,8 +49,8 @@ pub(crate) fn read(environment: &Environment, deadline: Instant) -> Attempt<Clip
     Ok(Clipboard { text: text.map(|(_, bytes)| String::from_utf8_lossy(bytes).into()), concealed, flavors })
 }
 
-/// Serves the content from a thread, which ends when someone else copies.
-pub(crate) fn offer(environment: &Environment, content: &Clipboard) -> Attempt<()> {
+/// Serves the content from a thread, which ends when someone else copies. Empty content needs none.
+pub(crate) fn offer(environment: &Environment, content: &Clipboard) -> Attempt<Option<JoinHandle<()>>> {
     let party = Party { server: Server::connect(environment)? };
     let Server { connection, atoms, .. } = &party.server;
     let mut named: Vec<(&str, &[u8])> =
@@ -64,12 +65,12 @@ pub(crate) fn offer(environment: &Environment, content: &Clipboard) -> Attempt<(
     }
     let owner = if flavors.is_empty() { NONE } else { party.server.window };
     connection.set_selection_owner(owner, atoms.CLIPBOARD, CURRENT_TIME)?.check()?;
-    if owner != NONE {
-        let thread =
-            std::thread::Builder::new().name("clipboard".into()).spawn(move || party.serve(&flavors));
-        thread.map_err(|error| Error::Failed(format!("cannot serve the clipboard: {error}")))?;
+    if owner == NONE {
+        return Ok(None);
     }
-    Ok(())
+    let thread =
+        std::thread::Builder::new().name("clipboard".into()).spawn(move || drop(party.serve(&flavors)));
+    Ok(Some(thread.map_err(|error| Error::Failed(format!("cannot serve the clipboard: {error}")))?))
 }
 
 impl Party {

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod browser;
+mod clipboard;
 mod honesty;
 mod input;
 mod lists;
