@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::app::App;
 use crate::awake::Awake;
 use crate::backend::{Backend, Pid, RunningApp};
+use crate::clipboard::Displaced;
 use crate::memory::Memory;
 
 pub struct Engine {
@@ -17,6 +18,8 @@ pub struct Engine {
     pub(crate) awake: Awake,
     /// Weak, so that an app stops sending events once no connection uses it.
     apps: Mutex<FxHashMap<Pid, Weak<App>>>,
+    /// Locked before `memories`.
+    pub(crate) displaced_clipboard: Mutex<Option<Displaced>>,
     pub(crate) memories: Mutex<Vec<Weak<Mutex<Memory>>>>,
 }
 
@@ -28,6 +31,7 @@ impl Engine {
             backend,
             input_lock,
             apps: Mutex::default(),
+            displaced_clipboard: Mutex::default(),
             memories: Mutex::default(),
         })
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::app::App;
-use crate::backend::{Clipboard, Handle, Pid, Point};
+use crate::backend::{Handle, Pid, Point};
 use crate::refs::Refs;
 use crate::request::Verb;
 use crate::scene::Scene;
@@ -19,7 +19,8 @@ pub(crate) struct Memory {
     /// The processes that the agent runs under.
     pub hosts: Vec<Pid>,
     pub greeted: bool,
-    pub displaced_clipboard: Option<DisplacedClipboard>,
+    /// The user's clipboard stays displaced for as long as this connection lasts.
+    pub uses_clipboard: bool,
     pub parked_pointer: Option<ParkedPointer>,
 }
 
@@ -37,12 +38,6 @@ pub(crate) struct Acquaintance {
 pub(crate) enum Attempt {
     Deed { verb: Verb, target: Option<Handle>, point: Option<Point> },
     Menu(Vec<String>),
-}
-
-pub(crate) struct DisplacedClipboard {
-    pub content: Clipboard,
-    /// The clipboard's version with our text on it.
-    pub ours: u64,
 }
 
 /// A hover leaves the pointer where it is, or what it opened would close.

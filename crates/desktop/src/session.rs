@@ -57,8 +57,8 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         let (backend, memory) = (&*self.engine.backend, std::mem::take(&mut *self.memory.lock()));
-        if let Some(displaced) = &memory.displaced_clipboard {
-            crate::clipboard::restore(backend, displaced);
+        if memory.uses_clipboard {
+            self.engine.put_back_unused_clipboard();
         }
         if let Some(parked) =
             memory.parked_pointer.filter(|parked| backend.input().pointer() == Ok(parked.at))

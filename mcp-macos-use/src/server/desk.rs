@@ -67,6 +67,7 @@ impl Desk {
         self.seats.close();
         if tokio::time::timeout_at(deadline, self.seats.wait()).await.is_err() {
             tracing::warn!("a call is still running, and is being left behind");
+            self.engine.put_back_clipboard();
         }
         self.audit.flush();
     }

@@ -32,6 +32,11 @@ fn the_clipboard_goes_back_unless_the_user_copied_or_it_is_kept() {
     operator.ok("clipboard", json!({"text": "first"}));
     operator.ok("clipboard", json!({"text": "sécond"}));
     await_text(&desktop, "sécond");
+    let other = connect();
+    other.ok("clipboard", json!({"text": "third"}));
+    other.close();
+    other.wait_for_eof();
+    await_text(&desktop, "third");
     operator.close();
     await_text(&desktop, "the user's");
 

@@ -32,6 +32,15 @@ fn the_clipboard_is_put_back_whole_and_a_secret_is_not_returned() {
 }
 
 #[test]
+fn a_password_is_not_put_back() {
+    let mac = Mac::new();
+    let agent = mac.connect();
+    mac.apply(copy_password());
+    assert_has(&agent.ok("clipboard", json!({"text": "ours"})), &["the password that it held is gone"]);
+    assert_eq!(agent.finish().clipboard, [[]; 0]);
+}
+
+#[test]
 fn what_the_user_has_copied_since_stays_on_the_clipboard() {
     let mac = Mac::new();
     let agent = mac.connect();
