@@ -14,8 +14,10 @@ pub(crate) const MARK_VARIABLE: &str = "DESKHAND_FAMILY";
 
 /// From SIGTERM to SIGKILL.
 const GRACE: Duration = Duration::from_secs(3);
+/// The desktop server may take 8 s to give the user back their keyboard and clipboard.
+const DESKTOP_GRACE: Duration = Duration::from_secs(10);
 /// Not even SIGKILL ends a process that is stuck in the kernel.
-const GIVE_UP: Duration = Duration::from_secs(6);
+const GIVE_UP: Duration = Duration::from_secs(13);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Family {
@@ -46,7 +48,7 @@ pub(super) fn end(families: &[Family]) -> Result<(), sysinfo::Error> {
                 // A stopped process would not act on the first.
                 signal(member, Signal::TERM);
                 signal(member, Signal::CONT);
-            } else if began.elapsed() >= GRACE {
+            } else if began.elapsed() >= if lineage.contains(&member) { GRACE } else { DESKTOP_GRACE } {
                 signal(member, Signal::KILL);
             }
         }
