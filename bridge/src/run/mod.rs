@@ -26,6 +26,7 @@ use crate::progress::{Outcome, Progress};
 
 /// How long a cancelled turn may take to end.
 const CANCEL_LIMIT: Duration = Duration::from_secs(5);
+const LAST_LINES_LIMIT: Duration = Duration::from_secs(5);
 
 const DESKTOP_GUIDE: &str = "You can operate this computer's apps with the macos-use tools. Open or \
     refresh an app to get its elements, then act on them by ref. Each action reports what changed, so do \
@@ -45,15 +46,17 @@ pub(crate) struct Task {
 }
 
 pub(crate) async fn run(home: &Home, task: Task, options: Options) -> Outcome {
-    let mut report = Report::new(task.format);
+    let (mut report, deadline) = (Report::new(task.format), Instant::now() + task.max_time);
+    let mut interrupts = match Interrupts::catch() {
+        Ok(interrupts) => interrupts,
+        Err(error) => return report.finish(Err(error.into())).await,
+    };
     let ending = async {
-        let mut interrupts = Interrupts::catch()?;
         let _awake = LiveConfig::new(home).get()?.desktop.keep_awake.then(awake::hold);
         let setup = setup(options.desktop)?;
         launch::behind(home, Role::Run, options, async |client, control| {
             let (events, calls, questions) = (control.events(), Calls::default(), Questions::default());
             let mut run = Run { client, events, calls, questions, report: &mut report, session: None };
-            let deadline = Instant::now() + task.max_time;
             let ending = tokio::select! {
                 ending = run.work(&task, setup, deadline) => ending,
                 () = interrupts.next() => Ok(Outcome::Cancelled),
@@ -70,7 +73,14 @@ pub(crate) async fn run(home: &Home, task: Task, options: Options) -> Outcome {
         .await
     };
     let ending = ending.await;
-    report.finish(ending).await
+    // A pager may take its time over the last lines, but it holds up neither a cancel nor the deadline.
+    let (soon, is_cancelled) = (Instant::now() + LAST_LINES_LIMIT, matches!(ending, Ok(Outcome::Cancelled)));
+    let (limit, unread) =
+        if is_cancelled { (soon, Outcome::Cancelled) } else { (soon.max(deadline), Outcome::Failed) };
+    tokio::select! {
+        outcome = tokio::time::timeout_at(limit.into(), report.finish(ending)) => outcome.unwrap_or(unread),
+        () = interrupts.next() => Outcome::Cancelled,
+    }
 }
 
 fn setup(desktop: Desktop) -> anyhow::Result<Setup> {

@@ -1,4 +1,6 @@
 use std::fs;
+use std::io::Read;
+use std::process::Stdio;
 
 use rig::process::{self, Signal};
 use rig::{Agent, Home, Peer, Step, Tool, script, wait_until};
@@ -137,6 +139,22 @@ fn a_long_stream_arrives_whole() {
     let lines = ended.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let numbers = lines.filter_map(|line| line["text"].as_str().map(|text| text.parse::<u32>().unwrap()));
     assert!(numbers.eq(0..20_000));
+}
+
+#[test]
+fn a_reader_that_stalls_holds_up_neither_the_deadline_nor_a_signal() {
+    for (max_time, signal, code) in [("3", None, 1), ("900", Some(Signal::TERM), 130)] {
+        let home = new_home();
+        let flood = script(&[Step::Flood { frames: 1, chars: 1 << 20 }, Step::Hang]);
+        let mut run = bridge(&home, &["run", "--max-time", max_time, &flood]);
+        let mut run = run.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        if let Some(signal) = signal {
+            run.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+            process::signal(run.id(), signal);
+        }
+        wait_until("the run to end", || run.try_wait().unwrap().is_some());
+        assert_eq!(run.wait().unwrap().code(), Some(code));
+    }
 }
 
 /// A file that this process wrote could still be open in another test's child, and would then refuse to run.
