@@ -14,13 +14,13 @@ use super::launcher::{Launcher, Target};
 use super::port::{Port, Read};
 use super::{Mailbox, News, relays, user};
 use crate::approval::Places;
-use crate::control::{Command, Event};
+use crate::control::{CallStatus, Command, Event, Outcome};
 use crate::effect::{Effect, Exit, Peer};
 use crate::proxy::Proxy;
 
 /// How many reads one peer gets before the others have their turn.
 const READS_PER_TURN: usize = 8;
-/// How long the agent has to finish after the host's last frame. The keeper then needs up to 3 s.
+/// How long the agent has to finish after the host's last frame. The keeper then needs a few seconds.
 const FAREWELL: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -304,6 +304,18 @@ impl EventLoop {
         self.ports.remove(&peer);
         self.agent_pid = self.agent_pid.filter(|_| peer != Peer::Agent);
         self.proxy.handle_gone(self.clock.now(), peer, exit);
+    }
+}
+
+impl Drop for EventLoop {
+    /// A call that is cut off may have had its effect, so the log must have it.
+    fn drop(&mut self) {
+        for session in self.proxy.status(self.clock.now(), None).sessions {
+            for CallStatus { id: call, tool, elapsed_ms: duration_ms, .. } in session.calls {
+                let (session, outcome) = (session.id.clone(), Outcome::Interrupted);
+                user::record(&self.audit, Event::CallEnded { session, call, tool, outcome, duration_ms });
+            }
+        }
     }
 }
 

@@ -3,6 +3,7 @@ use rig::{Home, Host, Peer, Step, Tool, script, wait_for};
 use serde_json::json;
 
 use crate::commands::{Ended, add_tiny_server, bridge, new_home, status};
+use crate::scene::{Scene, tiny};
 
 fn api_of(home: &Home, pid: u32) -> Peer {
     Peer::connect(&home.deskhand().join(format!("run/control-{pid}.sock")))
@@ -42,6 +43,26 @@ fn a_running_call_is_listed_and_can_be_cancelled_alone() {
     assert_eq!(json!([ended["method"], ended["params"]["result"]["call"]]), json!(["event", id]));
     assert_eq!(api.call("unsubscribe", json!([subscription])), true);
     Ended::of(home.bridge().args(["cancel", id])).assert(1, "no tool call or detached run");
+}
+
+#[test]
+fn a_call_that_the_bridges_end_cuts_off_is_logged() {
+    for signal in [None, Some(Signal::TERM)] {
+        let scene = Scene::new();
+        scene.begin(&scene.session, &script(&[tiny("hang").into()]));
+        wait_for("the server to get the call", || {
+            let mut heard = rig::McpServer::heard("tiny", &scene.home).into_iter();
+            heard.find(|heard| heard.frame["method"] == "tools/call")
+        });
+        match signal {
+            Some(signal) => assert!(process::signal(scene.pid(), signal)),
+            None => scene.close(),
+        }
+        scene.wait_for_exit();
+        let calls = scene.home.audit().into_iter().filter(|entry| entry["event"] == "call");
+        let calls: Vec<_> = calls.map(|call| json!([call["tool"], call["outcome"]])).collect();
+        assert_eq!(calls, [json!(["mcp__tiny__hang", "interrupted"])], "after {signal:?}");
+    }
 }
 
 #[test]
