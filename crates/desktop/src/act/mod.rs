@@ -112,6 +112,11 @@ fn check_ready(visit: &Visit) -> Result<()> {
 
 fn perform(visit: &mut Visit, deed: &Deed, late: bool) -> Result<Done> {
     let spot = deed.target.as_ref().map(|target| locate(visit, target, suits(&deed.verb))).transpose()?;
+    if let Some(Spot { handle: Some(handle), point: None }) = &spot
+        && matches!(deed.verb, Verb::Click(_) | Verb::Hover | Verb::DragTo(_))
+    {
+        reveal::reveal_to_pointer(visit, handle)?;
+    }
     if let Some(at) = spot.as_ref().and_then(|spot| spot.element(visit).ok()) {
         check_target(visit, at, &deed.verb)?;
     }

@@ -32,6 +32,19 @@ pub(super) fn reveal(visit: &mut Visit, handle: &Handle, called: &str) -> Result
     )
 }
 
+/// The focused element stays in the tree when it is scrolled away, but the pointer needs a place.
+pub(super) fn reveal_to_pointer(visit: &mut Visit, handle: &Handle) -> Result<()> {
+    let frame = visit.scene.tree.get(handle).and_then(|element| element.node.frame);
+    if frame.is_some_and(|frame| !frame.is_empty()) && !has_place(&visit.scene, handle) {
+        visit.prepare(|visit| scroll_to(visit, handle, |scene| has_place(scene, handle)))?;
+    }
+    Ok(())
+}
+
+fn has_place(scene: &Scene, handle: &Handle) -> bool {
+    scene.tree.get(handle).is_some_and(|element| element.visible.is_some())
+}
+
 fn scroll_to(visit: &mut Visit, handle: &Handle, shows: impl Fn(&Scene) -> bool + Copy) -> Result<bool> {
     // Its window may only now have been pinned.
     if visit.has_unread_pin() {
@@ -42,31 +55,32 @@ fn scroll_to(visit: &mut Visit, handle: &Handle, shows: impl Fn(&Scene) -> bool 
     }
     check_unprotected(visit, handle)?;
     let abilities = visit.abilities(handle)?;
-    if abilities.contains(Abilities::SCROLL_INTO_VIEW) && summon(visit, handle, &Action::ScrollIntoView)? {
-        return Ok(true);
+    if abilities.contains(Abilities::SCROLL_INTO_VIEW) {
+        summon(visit, handle, &Action::ScrollIntoView)?;
     }
-    if wheel_to(visit, handle, shows)? {
+    if shows(&visit.scene) || wheel_to(visit, handle, shows)? {
         return Ok(true);
     }
     // Rows out of sight may have no place to aim for, but a list shows the one that has the focus.
     if !abilities.contains(Abilities::FOCUS) || viewport_of(visit, handle)?.is_none() {
         return Ok(false);
     }
-    summon(visit, handle, &Action::Focus)
+    summon(visit, handle, &Action::Focus)?;
+    Ok(shows(&visit.scene))
 }
 
 /// Asks again for as long as the view moves: a list that is still measuring its rows stops short.
-fn summon(visit: &mut Visit, handle: &Handle, action: &Action) -> Result<bool> {
+fn summon(visit: &mut Visit, handle: &Handle, action: &Action) -> Result<()> {
     // A row just past the edge can be in the tree with no place on screen.
-    let has_place = |scene: &Scene| scene.tree.get(handle).is_some_and(|element| element.visible.is_some());
+    let is_placed = |scene: &Scene| has_place(scene, handle);
     for _ in 0..MAX_SUMMONS {
         let before = visit.scene.clone();
         visit.perform(handle, action)?;
-        if visit.watch(Weight::Position, has_place)? || visit.scene.weight_since(&before) < Weight::Position {
+        if visit.watch(Weight::Position, is_placed)? || visit.scene.weight_since(&before) < Weight::Position {
             break;
         }
     }
-    Ok(visit.scene.tree.get(handle).is_some())
+    Ok(())
 }
 
 fn wheel_to(visit: &mut Visit, handle: &Handle, shows: impl Fn(&Scene) -> bool) -> Result<bool> {

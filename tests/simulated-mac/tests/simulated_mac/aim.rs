@@ -133,3 +133,17 @@ fn a_target_that_moves_while_the_page_is_asked_is_aimed_at_again() {
     assert!(tree.contains(&format!("\"Cookies\" x:{x} y:{y}")), "{x} {y}:\n{result}\n{tree}");
     agent.finish();
 }
+
+#[test]
+fn a_focused_field_that_was_scrolled_away_is_brought_back_for_the_pointer() {
+    let mac = Mac::new();
+    let agent = mac.connect();
+    agent.open("Chat");
+    agent.ok("wait_for", json!({"text": "Cookies"}));
+    mac.apply(Happening::View("Chat/composer".into(), Change::Focus));
+    agent.ok("scroll_and_traverse", json!({"deltaY": 30}));
+    agent.ok("hover_and_traverse", json!({"element": "Message"}));
+    let (tree, [x, y]) = (agent.ok("refresh_traversal", json!({})), mac.report().pointer);
+    assert_has(&tree, &[&format!("focused x:{x} y:{y}")]);
+    agent.finish();
+}
