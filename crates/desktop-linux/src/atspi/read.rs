@@ -104,7 +104,7 @@ impl Reader<'_> {
                 as_window(&mut node, facts.role, window.as_ref());
                 let is_dialog = node.states.intersects(States::DIALOG | States::MODAL);
                 if is_dialog && window.is_none() && self.memory.borrow().all_windows_paired {
-                    node.states |= States::BUSY;
+                    node.states |= States::BUSY | States::ARRIVING;
                 }
             }
             None if role == "PopUpButton" => self.as_list(object, &mut node).await?,
@@ -168,7 +168,7 @@ fn window_states(window: &Window) -> States {
     states.set(States::DIALOG, window.dialog && !window.popup);
     states.set(States::FILE_DIALOG, window.file_chooser);
     states.set(States::MODAL, window.modal);
-    states.set(States::BUSY, window.awaits_keys);
+    states.set(States::BUSY | States::ARRIVING, window.awaits_keys);
     states.set(States::POPUP, window.popup);
     states.set(States::MINIMIZED, window.placement == Placement::Minimized);
     states

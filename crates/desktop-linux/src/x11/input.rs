@@ -79,6 +79,10 @@ impl InputDevice for Lazy<Devices> {
         })
     }
 
+    fn is_tooltip_at(&self, point: Point) -> Result<bool> {
+        self.with(|devices| devices.server.is_tooltip_at(point))
+    }
+
     fn user_activity(&self) -> Result<UserActivity> {
         self.with(|devices| devices.server.sync().map(|()| devices.activity.of_user()))
     }
@@ -93,9 +97,7 @@ impl Devices {
                 self.fake(MOTION_NOTIFY_EVENT, 0, to)
             }
             Input::Button { button, down, count } => {
-                if down && count == 1 {
-                    self.outwait_tooltip()?;
-                } else if down {
+                if down && count > 1 {
                     // Chromium takes two presses with one timestamp for the same event.
                     self.server.sync()?;
                     std::thread::sleep(DOUBLE_CLICK_GAP);
@@ -103,7 +105,6 @@ impl Devices {
                 self.button(if button == Button::Left { 1 } else { 3 }, down)
             }
             Input::Wheel { x, y } => {
-                self.outwait_tooltip()?;
                 self.wheel(y, [4, 5])?;
                 self.wheel(x, [6, 7])
             }
@@ -132,25 +133,6 @@ impl Devices {
             std::thread::sleep(Duration::from_millis(1));
         }
         Barrier::place(&self.server)?.wait(&self.server, deadline.min(Instant::now() + PATIENCE))
-    }
-
-    /// A tooltip swallows clicks, and goes once its app has noticed the pointer on it.
-    fn outwait_tooltip(&self) -> Attempt<()> {
-        let (server, deadline) = (&self.server, Instant::now() + 2 * PATIENCE);
-        let pointer = || Attempt::Ok(server.connection.query_pointer(server.root)?.reply()?);
-        let start = pointer()?;
-        let mut now = start;
-        while server.is_tooltip(now.child)? {
-            if Instant::now() >= deadline {
-                return Err(Error::Failed("a tooltip stays in the way; hover elsewhere first".into()).into());
-            }
-            std::thread::sleep(Duration::from_millis(1));
-            now = pointer()?;
-            if (now.root_x, now.root_y) != (start.root_x, start.root_y) {
-                return Err(Error::Failed("the user moved the pointer; try again".into()).into());
-            }
-        }
-        Ok(())
     }
 
     fn check_click_delivered(&self) -> Attempt<()> {

@@ -84,6 +84,12 @@ impl Server {
         Ok(kinds.contains(&self.atoms._NET_WM_WINDOW_TYPE_TOOLTIP))
     }
 
+    pub(super) fn is_tooltip_at(&self, point: Point) -> Attempt<bool> {
+        let (x, y) = (coordinate(point.x), coordinate(point.y));
+        let top = self.connection.translate_coordinates(self.root, self.root, x, y)?.reply()?.child;
+        self.is_tooltip(top)
+    }
+
     /// Where the top left corner of the window's surface is.
     pub(crate) fn origin(&self, id: u32) -> Attempt<Option<Point>> {
         let place = unless_gone(self.connection.translate_coordinates(id, self.root, 0, 0)?)?;

@@ -55,6 +55,11 @@ impl InputDevice for Devices {
         events.iter().try_for_each(|&event| state.send(event))
     }
 
+    /// A help tag ignores the mouse.
+    fn is_tooltip_at(&self, _: Point) -> Result<bool> {
+        Ok(false)
+    }
+
     fn keystroke(&self, key: Key, held: Modifiers) -> Result<Keystroke> {
         keys::keystroke(key, held)
     }

@@ -22,9 +22,9 @@ fn is_front(visit: &Visit) -> Result<bool> {
     Ok(visit.cx.backend().front_app()?.is_some_and(|front| is_part_of(visit, front)))
 }
 
-/// Whether this window or sheet gets the keys now. The latest look may be too old to say.
-pub(super) fn has_keys(visit: &Visit, surface: &Handle) -> Result<bool> {
-    let is_foremost = match visit.scene.tree.get(surface) {
+/// Whether this window or sheet gets its app's keys now. The latest look may be too old to say.
+pub(super) fn is_foremost(visit: &Visit, surface: &Handle) -> Result<bool> {
+    Ok(match visit.scene.tree.get(surface) {
         None => false,
         Some(sheet) if sheet.node.role == "Sheet" => {
             !visit.explore(std::slice::from_ref(surface), 0)?.elements.is_empty()
@@ -32,8 +32,7 @@ pub(super) fn has_keys(visit: &Visit, surface: &Handle) -> Result<bool> {
         Some(_) => {
             visit.ask(|access, deadline| access.roots(deadline))?.focused_window.as_ref() == Some(surface)
         }
-    };
-    Ok(is_foremost && is_front(visit)?)
+    })
 }
 
 /// Says whether anything had to be done, in which case the visit has looked again.
@@ -64,8 +63,9 @@ fn raise(visit: &mut Visit, window: Option<&Handle>) -> Result<()> {
     let user_presses = || cx.backend().input().user_activity().ok().map(|activity| activity.presses);
     let (presses, mut requests) = (user_presses(), 0);
     // A window that is still on its way cannot be raised.
-    visit
-        .wait_until(FRONT_WAIT, |scene| window.is_none_or(|window| !scene.has_state(window, States::BUSY)))?;
+    visit.wait_until(FRONT_WAIT, |scene| {
+        window.is_none_or(|window| !scene.has_state(window, States::ARRIVING))
+    })?;
     loop {
         cx.call.cancel.check()?;
         match window {

@@ -5,8 +5,8 @@ use std::fs::{File, TryLockError};
 use std::os::unix::fs::OpenOptionsExt;
 use std::time::{Duration, Instant};
 
-use super::front::{bring_forward, has_keys, is_part_of};
-use crate::backend::{Button, Handle, Input, InputDevice, Key, Keystroke, Modifiers, Point};
+use super::front::{bring_forward, is_foremost, is_part_of};
+use crate::backend::{Button, Handle, Input, InputDevice, Key, Keystroke, Modifiers, Pid, Point};
 use crate::context::Context;
 use crate::keys::Chord;
 use crate::memory::ParkedPointer;
@@ -19,7 +19,8 @@ const LOCK_WAIT: Duration = Duration::from_secs(30);
 const USER_PAUSE: Duration = Duration::from_millis(700);
 const USER_WAIT: Duration = Duration::from_secs(8);
 const INTAKE_LIMIT: Duration = Duration::from_secs(2);
-/// Locks and the user send us no events.
+const TOOLTIP_WAIT: Duration = Duration::from_secs(2);
+/// Locks, tooltips and the user send us no events.
 const RECHECK: Duration = Duration::from_millis(5);
 
 pub(super) struct Hands<'a> {
@@ -63,7 +64,11 @@ impl<'a> Hands<'a> {
 
     fn check_keys_arrive(&self, visit: &Visit) -> Result<()> {
         self.check_uninterrupted()?;
-        match self.cx.backend().front_app()? {
+        self.check_is_front(visit, self.cx.backend().front_app()?)
+    }
+
+    fn check_is_front(&self, visit: &Visit, front: Option<Pid>) -> Result<()> {
+        match front {
             Some(front) if is_part_of(visit, front) => Ok(()),
             None => refuse!("the app lost the keyboard focus; read the screen, then try again"),
             other => refuse!(
@@ -85,6 +90,23 @@ impl<'a> Hands<'a> {
                 refuse!("x:{x} y:{y} is covered by {}; move or close that first", self.cx.title_of(other))
             }
         }
+    }
+
+    /// A tooltip swallows a click, but goes once its app has noticed the pointer on it.
+    fn clear_way(&mut self, visit: &mut Visit, point: Point) -> Result<()> {
+        self.check_reaches(visit, point)?;
+        if !self.device().is_tooltip_at(point)? {
+            return Ok(());
+        }
+        visit.prepare(|visit| self.send(visit, &[Input::Move(point)]))?;
+        let end = Instant::now() + TOOLTIP_WAIT;
+        while self.device().is_tooltip_at(point)? {
+            if Instant::now() >= end {
+                return refuse!("a tooltip stays in the way; hover elsewhere first");
+            }
+            self.cx.call.cancel.pause(RECHECK)?;
+        }
+        self.check_reaches(visit, point)
     }
 
     fn send(&mut self, visit: &mut Visit, events: &[Input]) -> Result<()> {
@@ -118,9 +140,13 @@ impl<'a> Hands<'a> {
     /// because the window behind would take the key for its own.
     pub(super) fn strike_if_open(&mut self, visit: &mut Visit, dialog: &Handle, chord: Chord) -> Result<()> {
         let stroke = self.device().keystroke(chord.key, chord.modifiers)?;
-        let is_open = has_keys(visit, dialog)?;
+        let (is_open, front) = (is_foremost(visit, dialog)?, self.cx.backend().front_app()?);
         self.check_uninterrupted()?;
-        if is_open { self.send_stroke(visit, chord, stroke) } else { Ok(()) }
+        if !is_open || front.is_none() {
+            return Ok(());
+        }
+        self.check_is_front(visit, front)?;
+        self.send_stroke(visit, chord, stroke)
     }
 
     fn send_stroke(&mut self, visit: &mut Visit, chord: Chord, stroke: Keystroke) -> Result<()> {
@@ -136,7 +162,7 @@ impl<'a> Hands<'a> {
     }
 
     pub(super) fn click(&mut self, visit: &mut Visit, point: Point, click: Click) -> Result<()> {
-        self.check_reaches(visit, point)?;
+        self.clear_way(visit, point)?;
         let button = click.button;
         let presses = (1..=click.count)
             .flat_map(|count| [true, false].map(|down| Input::Button { button, down, count }));
@@ -148,7 +174,7 @@ impl<'a> Hands<'a> {
     }
 
     pub(super) fn wheel(&mut self, visit: &mut Visit, point: Point, x: i32, y: i32) -> Result<()> {
-        self.check_reaches(visit, point)?;
+        self.clear_way(visit, point)?;
         self.send(visit, &[Input::Move(point), Input::Wheel { x, y }])
     }
 
@@ -171,7 +197,7 @@ impl<'a> Hands<'a> {
         /// Apps follow a drag frame by frame, and take one that is over within a frame for a click.
         const FRAME: Duration = Duration::from_millis(17);
         let button = |down| Input::Button { button: Button::Left, down, count: 1 };
-        self.check_reaches(visit, from)?;
+        self.clear_way(visit, from)?;
         self.send(visit, &[Input::Move(from), button(true)])?;
         // A drag that is cut short is let go where it began, not over whatever it had reached.
         let retreat = Input::Move(from);

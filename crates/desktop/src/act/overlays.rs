@@ -32,6 +32,7 @@ pub(super) fn clear_aim(visit: &mut Visit, hands: &mut Hands, spot: &Spot) -> Re
         if !contest.stands(&visit.scene.tree, spot.element(visit)?) {
             continue;
         }
+        spot.aim(visit)?;
         let Some(top) = top else { return Ok(point) };
         let Point { x, y } = point;
         let refusal = refuse!(

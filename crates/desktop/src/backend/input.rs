@@ -22,6 +22,9 @@ pub trait InputDevice: Send + Sync {
 
     fn pointer(&self) -> Result<Point>;
 
+    /// Whether a tooltip lies at the point, and would take a click meant for what is under it.
+    fn is_tooltip_at(&self, point: Point) -> Result<bool>;
+
     /// What the person at the machine has done. Our own events never count.
     fn user_activity(&self) -> Result<UserActivity>;
 }

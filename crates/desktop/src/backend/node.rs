@@ -61,5 +61,7 @@ bitflags::bitflags! {
         const POPUP = 1 << 16;
         /// Its content is still loading.
         const BUSY = 1 << 17;
+        /// A dialog that the window manager has yet to place, or to give the keys.
+        const ARRIVING = 1 << 18;
     }
 }

@@ -206,12 +206,13 @@ impl Scene {
             (node.states.contains(States::MODAL) || node.role == "Sheet") && reaches
         };
         let modals: Vec<_> = (0..tree.elements.len()).filter(blocks).collect();
-        let in_active = modals.iter().rfind(|&&modal| Some(tree.root_of(modal)) == self.active);
-        let top = *in_active.or(modals.last())?;
         // A dialog that is still on its way has yet to take the keys from the window that it blocks.
+        let arriving = modals.iter().rfind(|&&modal| tree[modal].node.states.contains(States::ARRIVING));
+        let in_active = modals.iter().rfind(|&&modal| Some(tree.root_of(modal)) == self.active);
+        let top = *arriving.or(in_active).or(modals.last())?;
         let is_above = Some(tree.root_of(at)) == self.active
             && tree.root_of(at) != tree.root_of(top)
-            && !tree[top].node.states.contains(States::BUSY);
+            && arriving.is_none();
         (!tree.is_within(at, top) && !self.is_in_popup(at) && !is_above).then_some(top)
     }
 

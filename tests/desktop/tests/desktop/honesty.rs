@@ -125,6 +125,23 @@ fn a_dialog_blocks_its_window_before_the_window_manager_has_placed_it() {
 
 #[test]
 #[ignore = "needs a desktop"]
+fn a_question_blocks_its_dialog_before_the_window_manager_has_placed_it() {
+    let Stage { operator, desktop, window, .. } = &Stage::with(App::Mousepad, "File");
+    let taken = desktop.write("work/taken.txt", "");
+    operator.ok("menu_and_traverse", json!({"path": ["File", "Save As"]}));
+    let dialog = operator.tree_with(window.pid, "\"Save As\" modal\n");
+    let rename = json!({"ref": ref_of(&dialog, "[TextField]"), "value": taken});
+    operator.ok("set_value_and_traverse", rename.clone());
+    process::signal(desktop.service("openbox"), Signal::STOP);
+    rig::wait_until("the question", || {
+        operator.call("press_ax_and_traverse", json!({"element": "Save", "role": "Button"}));
+        operator.call("refresh_traversal", json!({})).text.contains("Replace")
+    });
+    assert_has(&operator.refused("set_value_and_traverse", rename), "is covered by");
+}
+
+#[test]
+#[ignore = "needs a desktop"]
 fn a_file_dialog_is_waited_for_until_it_is_placed() {
     let Stage { operator, desktop, window, .. } = &Stage::with(App::Featherpad, "File");
     let file = desktop.work().join("new.txt");

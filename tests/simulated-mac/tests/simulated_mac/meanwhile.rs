@@ -136,3 +136,18 @@ fn a_window_that_moves_during_a_look_is_read_whole_and_where_it_now_is() {
         assert_eq!(during, agent.ok("refresh_traversal", json!({})), "after {messages} messages");
     }
 }
+
+#[test]
+fn an_app_that_comes_forward_before_a_panel_is_confirmed_is_named() {
+    let mac = Mac::new();
+    let (agent, file) = (mac.connect(), mac.home.write("work/list.txt", "eggs"));
+    agent.open("TextEdit");
+    agent.ok("press_key_and_traverse", json!({"keyName": "cmd+o"}));
+    // Go to Folder, Select All, the path in pieces, Delete and Return.
+    let keys = 4 + file.as_os_str().len().div_ceil(20) as u32;
+    mac.apply(Happening::After(keys, Cue::KeyPosted, vec![Happening::Open("Calculator".into())]));
+    let result = agent.error("choose_file_and_traverse", json!({"path": file}));
+    assert_has(&result, &["Calculator (pid", "came to the front"]);
+    assert!(!result.contains("Go to Folder"), "it came too early:\n{result}");
+    agent.finish();
+}
