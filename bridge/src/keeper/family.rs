@@ -14,7 +14,7 @@ pub(crate) const MARK_VARIABLE: &str = "DESKHAND_FAMILY";
 
 /// From SIGTERM to SIGKILL.
 const GRACE: Duration = Duration::from_secs(3);
-/// The desktop server may take 8 s to give the user back their keyboard and clipboard.
+/// The desktop server waits up to 8 s for its calls to put back the keyboard, and then puts back the clipboard.
 const DESKTOP_GRACE: Duration = Duration::from_secs(10);
 /// Not even SIGKILL ends a process that is stuck in the kernel.
 const GIVE_UP: Duration = Duration::from_secs(13);

@@ -73,13 +73,20 @@ pub(crate) async fn run(home: &Home, task: Task, options: Options) -> Outcome {
         .await
     };
     let ending = ending.await;
+    let is_cancelled = matches!(ending, Ok(Outcome::Cancelled));
     // A pager may take its time over the last lines, but it holds up neither a cancel nor the deadline.
-    let (soon, is_cancelled) = (Instant::now() + LAST_LINES_LIMIT, matches!(ending, Ok(Outcome::Cancelled)));
-    let (limit, unread) =
-        if is_cancelled { (soon, Outcome::Cancelled) } else { (soon.max(deadline), Outcome::Failed) };
+    let give_up = async {
+        let unread = tokio::select! {
+            () = std::future::ready(()), if is_cancelled => Outcome::Cancelled,
+            () = interrupts.next() => Outcome::Cancelled,
+            () = tokio::time::sleep_until(deadline.into()) => Outcome::Failed,
+        };
+        tokio::time::sleep(LAST_LINES_LIMIT).await;
+        unread
+    };
     tokio::select! {
-        outcome = tokio::time::timeout_at(limit.into(), report.finish(ending)) => outcome.unwrap_or(unread),
-        () = interrupts.next() => Outcome::Cancelled,
+        outcome = report.finish(ending) => outcome,
+        outcome = give_up => outcome,
     }
 }
 

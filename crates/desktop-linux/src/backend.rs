@@ -1,6 +1,5 @@
 use std::ffi::OsString;
 use std::sync::Arc;
-use std::thread::JoinHandle;
 use std::time::Instant;
 
 use desktop::backend::{
@@ -22,7 +21,7 @@ pub struct LinuxBackend {
     session: Session,
     devices: Lazy<Devices>,
     copies: Lazy<clipboard::Copies>,
-    clipboard_owner: Mutex<Option<JoinHandle<()>>>,
+    clipboard_owner: Mutex<Option<clipboard::Owner>>,
     catalog: Catalog,
     /// Present while the machine is kept awake, with the session's promise if it gave one.
     awake: Mutex<Option<Option<dbus::Connection>>>,

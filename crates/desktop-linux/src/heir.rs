@@ -2,7 +2,6 @@
 
 use std::os::unix::process::CommandExt;
 use std::process::ExitCode;
-use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use desktop::backend::Error;
@@ -10,21 +9,23 @@ use desktop::backend::Error;
 use crate::environment::Environment;
 use crate::lazy::{Attempt, Connect};
 use crate::orphan;
-use crate::x11::clipboard::{self, Copies};
+use crate::x11::Server;
+use crate::x11::clipboard::{self, Owner};
 
 /// The name under which this program runs as the heir.
 const NAME: &str = "deskhand-clipboard";
 const PATIENCE: Duration = Duration::from_secs(5);
 
-/// Returns once `owner`, the thread that serves the clipboard, has been relieved.
-pub(crate) fn bequeath(owner: &JoinHandle<()>, environment: &Environment) -> Result<(), Error> {
-    if owner.is_finished() {
+/// Returns once `owner` has been relieved.
+pub(crate) fn bequeath(owner: &Owner, environment: &Environment) -> Result<(), Error> {
+    if owner.thread.is_finished() {
         return Ok(());
     }
-    orphan::spawn(orphan::command("/proc/self/exe", environment).arg0(NAME).current_dir("/"))
+    let mut heir = orphan::command("/proc/self/exe", environment);
+    orphan::spawn(heir.arg0(NAME).arg(owner.window.to_string()).current_dir("/"))
         .map_err(|error| Error::Failed(format!("cannot start {NAME}: {error}")))?;
     let deadline = Instant::now() + PATIENCE;
-    while !owner.is_finished() {
+    while !owner.thread.is_finished() {
         if Instant::now() >= deadline {
             return Err(Error::Failed(format!("{NAME} did not take it over")));
         }
@@ -35,21 +36,24 @@ pub(crate) fn bequeath(owner: &JoinHandle<()>, environment: &Environment) -> Res
 
 /// If this process is an heir, it holds the clipboard until someone else copies.
 pub fn run_if_heir() -> Option<ExitCode> {
-    (std::env::args_os().next()? == NAME).then(|| match inherit(&Environment::new(std::env::vars_os())) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(_) => ExitCode::FAILURE,
-    })
+    let mut arguments = std::env::args_os();
+    arguments.next().filter(|name| name == NAME)?;
+    let window = arguments.next()?.to_str()?.parse().ok()?;
+    Some(
+        inherit(window, &Environment::new(std::env::vars_os()))
+            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS),
+    )
 }
 
-fn inherit(environment: &Environment) -> Attempt<()> {
-    let copies = Copies::connect(environment)?;
-    let before = copies.count()?;
+/// Takes over what `window` offers, and nothing that the user has copied since.
+fn inherit(window: u32, environment: &Environment) -> Attempt<()> {
+    let server = Server::connect(environment)?;
     let content = clipboard::read(environment, Instant::now() + PATIENCE)?;
-    if copies.count()? == before
+    if server.clipboard_owner()? == window
         && let Some(owner) = clipboard::offer(environment, &content)?
     {
-        drop((copies, content));
-        let _ = owner.join();
+        drop((server, content));
+        let _ = owner.thread.join();
     }
     Ok(())
 }

@@ -31,12 +31,16 @@ fn is_inherited(name: &str) -> bool {
 /// nothing which ends our descendants ends it. A failure to execute it is still reported.
 #[expect(unsafe_code, reason = "the standard library cannot fork twice")]
 pub(crate) fn spawn(command: &mut Command) -> io::Result<()> {
-    // SAFETY: the closure runs in the single-threaded child, and makes only these three system calls.
+    // SAFETY: the closure runs in the single-threaded child, and makes only system calls.
     unsafe {
-        command.pre_exec(|| match libc::fork() {
-            -1 => Err(io::Error::last_os_error()),
-            0 => Ok(rustix::process::setsid().map(drop)?),
-            _ => libc::_exit(0),
+        command.pre_exec(|| {
+            // Before the fork, so that the orphan is never seen in our process group.
+            rustix::process::setsid()?;
+            match libc::fork() {
+                -1 => Err(io::Error::last_os_error()),
+                0 => Ok(rustix::process::setsid().map(drop)?),
+                _ => libc::_exit(0),
+            }
         });
     }
     command.spawn()?.wait().map(drop)

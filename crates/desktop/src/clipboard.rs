@@ -1,11 +1,11 @@
 //! The clipboard, which is the user's: what we replace on it goes back.
 
-use std::sync::Weak;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::backend::{Backend, Clipboard, States};
 use crate::context::Context;
-use crate::engine::Engine;
+use crate::displaced::{Claim, Displaced};
 use crate::quote::{count, quote};
 use crate::refusal::{Result, refuse};
 use crate::report::{Outcome, Report};
@@ -54,58 +54,30 @@ pub(crate) fn get(cx: Context) -> Result<Report> {
     Ok(Report::text(format!("the clipboard holds {}\n{quoted}{cut}", count(total, "character"))))
 }
 
-/// What the user had on the clipboard. All connections share it, since one may replace another's text.
-pub(crate) struct Displaced {
-    content: Clipboard,
-    /// The clipboard's version with our text on it.
-    ours: u64,
-}
-
 pub(crate) fn set(cx: Context, text: &str, keep: bool) -> Result<Report> {
     let (backend, mut displaced) = (cx.backend(), cx.engine.displaced_clipboard.lock());
     let version = backend.clipboard_version()?;
-    let mut users = match &*displaced {
+    let earlier = displaced.as_ref().filter(|old| old.ours == version);
+    let claim = earlier.and_then(|old| old.claims.upgrade()).unwrap_or_else(|| Arc::new(Claim));
+    let mut users = match earlier {
         _ if keep => None,
-        Some(old) if old.ours == version => Some(old.content.clone()),
-        _ => Some(read(backend)?),
+        Some(old) => Some(old.content.clone()),
+        None => Some(read(backend)?),
     };
     let later = match &mut users {
         None => "",
         // A password manager clears what it copied after a while, and would not clear it again.
         Some(secret) if secret.concealed => {
             *secret = Clipboard::default();
-            "; the password that it held is gone, and it is emptied when this connection ends"
+            "; the password that it held is gone, and will not go back"
         }
-        Some(_) => "; what it held goes back when this connection ends",
+        Some(_) => "; what it held goes back once every connection that set it has ended",
     };
     cx.call.cancel.check()?;
     backend.set_clipboard(&Clipboard { text: Some(text.to_owned()), ..Clipboard::default() })?;
     let ours = backend.clipboard_version()?;
-    *displaced = users.map(|content| Displaced { content, ours });
-    cx.remember().uses_clipboard |= !keep;
+    *displaced = users.map(|content| Displaced { content, ours, claims: Arc::downgrade(&claim) });
+    cx.remember().clipboard_claim = Some(claim);
     let account = format!("put {} on the clipboard{later}", count(text.chars().count(), "character"));
     Ok(Report::action(Outcome::Changed, &account))
-}
-
-impl Engine {
-    /// For a server that exits while calls are still running. Otherwise the last session to end does it.
-    pub fn put_back_clipboard(&self) {
-        restore(&*self.backend, &mut self.displaced_clipboard.lock());
-    }
-
-    pub(crate) fn put_back_unused_clipboard(&self) {
-        let mut displaced = self.displaced_clipboard.lock();
-        if !self.memories.lock().iter().filter_map(Weak::upgrade).any(|memory| memory.lock().uses_clipboard) {
-            restore(&*self.backend, &mut displaced);
-        }
-    }
-}
-
-fn restore(backend: &dyn Backend, displaced: &mut Option<Displaced>) {
-    if let Some(Displaced { content, ours }) = displaced.take()
-        && backend.clipboard_version() == Ok(ours)
-        && let Err(error) = backend.set_clipboard(&content)
-    {
-        tracing::warn!("Could not put the clipboard back: {error}");
-    }
 }

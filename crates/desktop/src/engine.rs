@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::app::App;
 use crate::awake::Awake;
 use crate::backend::{Backend, Pid, RunningApp};
-use crate::clipboard::Displaced;
+use crate::displaced::Displaced;
 use crate::memory::Memory;
 
 pub struct Engine {
@@ -18,7 +18,6 @@ pub struct Engine {
     pub(crate) awake: Awake,
     /// Weak, so that an app stops sending events once no connection uses it.
     apps: Mutex<FxHashMap<Pid, Weak<App>>>,
-    /// Locked before `memories`.
     pub(crate) displaced_clipboard: Mutex<Option<Displaced>>,
     pub(crate) memories: Mutex<Vec<Weak<Mutex<Memory>>>>,
 }
@@ -39,6 +38,19 @@ impl Engine {
     /// By all connections together.
     pub fn refs_held(&self) -> usize {
         self.memories.lock().iter().filter_map(Weak::upgrade).map(|memory| memory.lock().refs.len()).sum()
+    }
+
+    /// For a server that exits while calls are still running. Otherwise the last session to end does it.
+    pub fn put_back_clipboard(&self) {
+        self.put_back_clipboard_if(|_| true);
+    }
+
+    pub(crate) fn put_back_clipboard_if(&self, is_due: impl FnOnce(&Displaced) -> bool) {
+        // Held throughout, or another connection could save our text as the user's.
+        let mut slot = self.displaced_clipboard.lock();
+        if let Some(displaced) = slot.take_if(|displaced| is_due(displaced)) {
+            displaced.put_back(&*self.backend);
+        }
     }
 
     pub(crate) fn app(&self, info: RunningApp) -> Arc<App> {

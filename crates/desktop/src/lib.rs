@@ -10,6 +10,7 @@ pub mod backend;
 mod call;
 mod clipboard;
 mod context;
+mod displaced;
 mod engine;
 pub mod health;
 pub mod keys;

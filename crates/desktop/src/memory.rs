@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::app::App;
 use crate::backend::{Handle, Pid, Point};
+use crate::displaced::Claim;
 use crate::refs::Refs;
 use crate::request::Verb;
 use crate::scene::Scene;
@@ -19,8 +20,7 @@ pub(crate) struct Memory {
     /// The processes that the agent runs under.
     pub hosts: Vec<Pid>,
     pub greeted: bool,
-    /// The user's clipboard stays displaced for as long as this connection lasts.
-    pub uses_clipboard: bool,
+    pub clipboard_claim: Option<Arc<Claim>>,
     pub parked_pointer: Option<ParkedPointer>,
 }
 

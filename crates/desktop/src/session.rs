@@ -5,6 +5,7 @@ use parking_lot::Mutex;
 use crate::backend::{Input, Pid};
 use crate::call::Call;
 use crate::context::Context;
+use crate::displaced::Displaced;
 use crate::engine::Engine;
 use crate::memory::Memory;
 use crate::report::Report;
@@ -57,8 +58,9 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         let (backend, memory) = (&*self.engine.backend, std::mem::take(&mut *self.memory.lock()));
-        if memory.uses_clipboard {
-            self.engine.put_back_unused_clipboard();
+        if let Some(claim) = memory.clipboard_claim {
+            drop(claim);
+            self.engine.put_back_clipboard_if(Displaced::is_unclaimed);
         }
         if let Some(parked) =
             memory.parked_pointer.filter(|parked| backend.input().pointer() == Ok(parked.at))

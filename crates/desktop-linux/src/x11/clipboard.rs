@@ -33,6 +33,18 @@ struct Party {
     server: Server,
 }
 
+/// Our hold on the clipboard. The thread ends when someone else copies.
+pub(crate) struct Owner {
+    pub window: u32,
+    pub thread: JoinHandle<()>,
+}
+
+impl Server {
+    pub(crate) fn clipboard_owner(&self) -> Attempt<u32> {
+        Ok(self.connection.get_selection_owner(self.atoms.CLIPBOARD)?.reply()?.owner)
+    }
+}
+
 pub(crate) fn read(environment: &Environment, deadline: Instant) -> Attempt<Clipboard> {
     let party = Party { server: Server::connect(environment)? };
     let mut offered = party.flavors(deadline)?;
@@ -49,8 +61,8 @@ pub(crate) fn read(environment: &Environment, deadline: Instant) -> Attempt<Clip
     Ok(Clipboard { text: text.map(|(_, bytes)| String::from_utf8_lossy(bytes).into()), concealed, flavors })
 }
 
-/// Serves the content from a thread, which ends when someone else copies. Empty content needs none.
-pub(crate) fn offer(environment: &Environment, content: &Clipboard) -> Attempt<Option<JoinHandle<()>>> {
+/// Empty content needs no owner.
+pub(crate) fn offer(environment: &Environment, content: &Clipboard) -> Attempt<Option<Owner>> {
     let party = Party { server: Server::connect(environment)? };
     let Server { connection, atoms, .. } = &party.server;
     let mut named: Vec<(&str, &[u8])> =
@@ -70,7 +82,8 @@ pub(crate) fn offer(environment: &Environment, content: &Clipboard) -> Attempt<O
     }
     let thread =
         std::thread::Builder::new().name("clipboard".into()).spawn(move || drop(party.serve(&flavors)));
-    Ok(Some(thread.map_err(|error| Error::Failed(format!("cannot serve the clipboard: {error}")))?))
+    let thread = thread.map_err(|error| Error::Failed(format!("cannot serve the clipboard: {error}")))?;
+    Ok(Some(Owner { window: owner, thread }))
 }
 
 impl Party {

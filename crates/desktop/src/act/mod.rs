@@ -112,11 +112,6 @@ fn check_ready(visit: &Visit) -> Result<()> {
 
 fn perform(visit: &mut Visit, deed: &Deed, late: bool) -> Result<Done> {
     let spot = deed.target.as_ref().map(|target| locate(visit, target, suits(&deed.verb))).transpose()?;
-    if let Some(Spot { handle: Some(handle), point: None }) = &spot
-        && matches!(deed.verb, Verb::Click(_) | Verb::Hover | Verb::DragTo(_))
-    {
-        reveal::reveal_to_pointer(visit, handle)?;
-    }
     if let Some(at) = spot.as_ref().and_then(|spot| spot.element(visit).ok()) {
         check_target(visit, at, &deed.verb)?;
     }
@@ -156,6 +151,7 @@ fn dispatch(visit: &mut Visit, verb: &Verb, spot: Option<Spot>) -> Result<Done> 
         (Verb::Select(wanted), Some(spot)) => values::select(visit, spot, *wanted),
         (Verb::SetValue(value), Some(spot)) => values::set_value(visit, spot, value),
         (Verb::DragTo(target), Some(from)) => {
+            reveal::reveal_to_pointer(visit, from)?;
             let to = locate(visit, target, suits(verb))?;
             to.element(visit).map_or(Ok(()), |at| check_usable(visit, at))?;
             drag::drag(visit, from, &to)

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::effect::await_change;
 use super::hands::Hands;
+use super::spot::Spot;
 use crate::backend::{Abilities, Action, Handle};
 use crate::look::guard::{ancestry, check_unprotected};
 use crate::refusal::{Result, refuse};
@@ -33,12 +34,15 @@ pub(super) fn reveal(visit: &mut Visit, handle: &Handle, called: &str) -> Result
 }
 
 /// The focused element stays in the tree when it is scrolled away, but the pointer needs a place.
-pub(super) fn reveal_to_pointer(visit: &mut Visit, handle: &Handle) -> Result<()> {
-    let frame = visit.scene.tree.get(handle).and_then(|element| element.node.frame);
-    if frame.is_some_and(|frame| !frame.is_empty()) && !has_place(&visit.scene, handle) {
-        visit.prepare(|visit| scroll_to(visit, handle, |scene| has_place(scene, handle)))?;
+pub(super) fn reveal_to_pointer(visit: &mut Visit, spot: &Spot) -> Result<()> {
+    let (Some(handle), None) = (&spot.handle, spot.point) else { return Ok(()) };
+    let before = visit.scene.clone();
+    let frame = before.tree.get(handle).and_then(|element| element.node.frame);
+    if frame.is_none_or(|frame| frame.is_empty()) || has_place(&before, handle) {
+        return Ok(());
     }
-    Ok(())
+    visit.prepare(|visit| scroll_to(visit, handle, |scene| has_place(scene, handle)))?;
+    spot.check_same(&before, visit)
 }
 
 fn has_place(scene: &Scene, handle: &Handle) -> bool {
