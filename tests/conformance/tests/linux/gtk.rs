@@ -23,10 +23,17 @@ fn gtk_4_has_clean_names_true_states_and_frames_that_follow_the_window() {
     let window = calculator.named("Window", "");
     calculator.perform(&window, Action::Move(Point { x: 40, y: 60 }));
     wait_until("the move", || calculator.read(&window).frame.is_some_and(|frame| frame.x == 40));
-    for (role, name) in [("Button", "7"), ("Button", "Basic"), ("MenuItem", "Advanced")] {
-        let target = calculator.named(role, name);
-        calculator.click(&stage.backend, &target);
+    for name in ["7", "Basic"] {
+        let button = calculator.named("Button", name);
+        calculator.click(&stage.backend, &button);
     }
+    let item = rig::wait_for("the menu to be placed", || {
+        let mut menus = stage.backend.visible_windows().unwrap().into_iter().filter(|it| it.transient);
+        let item = calculator.named("MenuItem", "Advanced");
+        let center = item.node.frame?.center();
+        menus.any(|menu| menu.frame.contains(center)).then_some(item)
+    });
+    calculator.click(&stage.backend, &item);
     calculator.named("Button", "Advanced");
     calculator.showing("7");
 }

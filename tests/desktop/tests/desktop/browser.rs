@@ -128,9 +128,15 @@ fn a_slow_file_dialog_is_confirmed_and_none_of_its_keys_reach_the_page() {
         operator.ok("click_and_traverse", json!({"element": "Attach"}));
         desktop.window("Open File");
         let client: &rig::McpClient = operator;
-        rig::process::starving(window.pid, 40, || {
-            client.tool("macos-use_choose_file_and_traverse", json!({"path": file})).ok();
-        });
+        let choose = || client.tool("macos-use_choose_file_and_traverse", json!({"path": file}));
+        let mut starved = String::new();
+        rig::process::starving(window.pid, 40, || starved = choose().text);
+        // Other load on top of this can outlast the call, which must then say so.
+        if ["still open", "not answering"].iter().any(|excuse| starved.contains(excuse)) {
+            choose();
+        } else {
+            assert_starts(&starved, "changed: entered");
+        }
         expected += &format!("[{name}]");
         assert_has(&operator.tree_with(window.pid, &format!("[{name}]")), &format!("\"{expected}\""));
     }

@@ -35,11 +35,12 @@ fn computes_a_product_in_a_real_calculator() {
 fn goes_on_after_a_hung_tool() {
     for server in [McpServer::default(), McpServer::stateless()] {
         let (home, model) = (Home::new(), Model::start());
+        home.configure("[timeouts]\ntools = { mcp__tiny__hang = 5 }\n");
         model.then(Reply::tool("mcp__tiny__hang", json!({})));
         model.then(Reply::tool("mcp__tiny__echo", json!({"text": "still here"})));
 
         let mut bridge = model.command(&home, binary::bridge());
-        let host = Host::start(bridge.args(["--desktop", "off"]).env("FAZM_TOOL_TIMEOUT_SECONDS", "2"));
+        let host = Host::start(bridge.args(["--desktop", "off"]));
         let turn = host.prompt(&host.new_session(&home.work(), &[server.entry("tiny", &home)]), "Go.");
 
         let [hung, next] = model.last_request().results().try_into().unwrap();
