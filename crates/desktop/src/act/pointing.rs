@@ -58,6 +58,10 @@ pub(super) fn click(visit: &mut Visit, spot: &Spot, click: Click) -> Result<Done
             observe_focus(visit, &field.handle, account)
         }
         Some(item) if item.node.role == "MenuItem" => observe_choice(visit, account),
+        // Bringing a GTK row into view selects it, which leaves the click nothing to change.
+        Some(row) if click == Click::PLAIN && row.node.states.contains(States::SELECTED) => {
+            observe(visit, Weight::Content, format!("{account}, which was selected"))
+        }
         _ => observe(visit, Weight::Content, account),
     }
 }

@@ -18,14 +18,7 @@ const MAX_SUMMONS: usize = 5;
 /// Gets the element on screen. Scrolling is not the action itself, which may still be refused.
 pub(super) fn reveal(visit: &mut Visit, handle: &Handle, called: &str) -> Result<()> {
     let shows = |scene: &Scene| scene.tree.get(handle).is_some();
-    let scroll = |visit: &mut Visit| visit.prepare(|visit| scroll_to(visit, handle, shows));
-    if shows(&visit.scene) || scroll(visit)? {
-        return Ok(());
-    }
-    // A window that has only just opened may have been read before it had laid itself out.
-    let last = visit.scene.clone();
-    visit.look()?;
-    if shows(&visit.scene) || visit.scene.weight_since(&last) >= Weight::Position && scroll(visit)? {
+    if shows(&visit.scene) || visit.prepare(|visit| scroll_to(visit, handle, shows))? {
         return Ok(());
     }
     refuse!(
@@ -73,14 +66,16 @@ fn scroll_to(visit: &mut Visit, handle: &Handle, shows: impl Fn(&Scene) -> bool 
     Ok(shows(&visit.scene))
 }
 
-/// Asks again for as long as the view moves: a list that is still measuring its rows stops short.
+/// A GTK list that is still measuring its rows breaks off a scroll, even before its first frame. So this asks
+/// twice, and then for as long as the view moves.
 fn summon(visit: &mut Visit, handle: &Handle, action: &Action) -> Result<()> {
-    // A row just past the edge can be in the tree with no place on screen.
-    let is_placed = |scene: &Scene| has_place(scene, handle);
-    for _ in 0..MAX_SUMMONS {
+    for asked in 1..=MAX_SUMMONS {
         let before = visit.scene.clone();
         visit.perform(handle, action)?;
-        if visit.watch(Weight::Position, is_placed)? || visit.scene.weight_since(&before) < Weight::Position {
+        // A row just past the edge can be in the tree with no place on screen.
+        let has_come = visit.watch(Weight::Position, |scene| has_place(scene, handle))?;
+        let is_last_try = asked > 1 || visit.scene.tree.get(handle).is_some();
+        if has_come || is_last_try && visit.scene.weight_since(&before) < Weight::Position {
             break;
         }
     }

@@ -153,10 +153,9 @@ fn a_gtk_list_has_a_line_for_each_row_and_its_last_row_can_be_reached() {
         .open(list.args(["--list", "--title=Pick", "--column=Name", "--column=Size"]).args(cells), "Pick");
     let operator = Operator::start(&desktop);
     assert_has(&operator.tree_with(window.pid, "name 1"), "[Cell] \"name 1 | size 1\"");
-    assert_has(
-        &operator.ok("click_and_traverse", json!({"element": "name 200"})),
-        "\"name 200 | size 200\" selected",
-    );
+    let result = operator.ok("click_and_traverse", json!({"element": "name 200"}));
+    assert_has(&result, "\"name 200 | size 200\", which was selected");
+    assert_has(&result, "\"name 200 | size 200\" selected");
 }
 
 #[test]
