@@ -14,8 +14,12 @@ fn dead_slow_and_late_effects_are_told_apart() {
     let click = |element: &str| operator.call("click_and_traverse", json!({"element": element}));
     assert_starts(&click("Dead").ok(), "unchanged: ");
     // On a machine that stalls, 200 ms can outlast the watch.
-    let is_seen = |text: String| text.starts_with("changed: ") && text.contains("\"Soon came");
-    assert!((0..5).any(|_| is_seen(click("Soon").text)));
+    let mut presses =
+        (0..8).map(|_| click("Soon").text).filter(|text| !text.starts_with("refused: ")).zip(1..);
+    assert!(
+        presses
+            .any(|(text, n)| text.starts_with("changed: ") && text.contains(&format!("\"Soon came {n}\"")))
+    );
 
     assert_starts(&click("Late").ok(), "unchanged: ");
     desktop.xdotool(&["key", "F9"]);
