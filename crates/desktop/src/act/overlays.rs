@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::glide::await_glide;
 use super::hands::Hands;
+use super::reveal::reveal_to_pointer;
 use super::spot::Spot;
 use crate::backend::{Handle, Point, Rect};
 use crate::look::guard::ancestry;
@@ -19,8 +20,16 @@ const PAGE_WAIT: Duration = Duration::from_millis(500);
 const FEWEST_HIT_TESTS: usize = 4;
 const HIT_TEST_GAP: Duration = Duration::from_millis(30);
 
+/// Takes the pointer, and gives a point at which it would hit the target.
+pub(super) fn take_aim<'a>(visit: &mut Visit<'a>, spot: &Spot) -> Result<(Hands<'a>, Point)> {
+    reveal_to_pointer(visit, spot)?;
+    let mut hands = spot.take_hands(visit)?;
+    let point = clear_aim(visit, &mut hands, spot)?;
+    Ok((hands, point))
+}
+
 /// Where the pointer must go, after scrolling the target out from under whatever of its page covers it.
-pub(super) fn clear_aim(visit: &mut Visit, hands: &mut Hands, spot: &Spot) -> Result<Point> {
+fn clear_aim(visit: &mut Visit, hands: &mut Hands, spot: &Spot) -> Result<Point> {
     for tries_left in (0..MAX_TRIES).rev() {
         let (point, scene) = (spot.aim(visit)?, visit.scene.clone());
         let Some(at) = spot.element(visit).ok().filter(|_| spot.point.is_none()) else { return Ok(point) };

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use super::effect::{Done, await_change, expect, observe};
 use super::glide::await_glide;
-use super::overlays::clear_aim;
-use super::reveal::reveal_to_pointer;
+use super::overlays::take_aim;
 use super::spot::{Spot, check_paste};
 use crate::backend::{Abilities, Action, Button, Handle, Rect, States};
 use crate::quote::count;
@@ -37,9 +36,7 @@ pub(super) fn send_click(visit: &mut Visit, spot: &Spot, click: Click) -> Result
             return Ok(verb);
         }
     }
-    reveal_to_pointer(visit, spot)?;
-    let mut hands = spot.take_hands(visit)?;
-    let point = clear_aim(visit, &mut hands, spot)?;
+    let (mut hands, point) = take_aim(visit, spot)?;
     // The user may have been busy copying a password.
     spot.element(visit).map_or(Ok(()), |at| check_paste(visit, at))?;
     hands.click(visit, point, click)?;
@@ -116,9 +113,7 @@ pub(super) fn hover(visit: &mut Visit, spot: &Spot) -> Result<Done> {
     const TOOLTIP_DELAY: Duration = Duration::from_millis(1500);
     const TOOLTIP_REACH: i32 = 80;
     let account = format!("moved the pointer to {}", spot.mention(visit));
-    reveal_to_pointer(visit, spot)?;
-    let mut hands = spot.take_hands(visit)?;
-    let point = clear_aim(visit, &mut hands, spot)?;
+    let (hands, point) = take_aim(visit, spot)?;
     let (backend, pid) = (visit.cx.backend(), visit.pid());
     let near =
         Rect::new(point.x - TOOLTIP_REACH, point.y - TOOLTIP_REACH, 2 * TOOLTIP_REACH, 2 * TOOLTIP_REACH);

@@ -4,7 +4,7 @@ use super::dates;
 use super::effect::{Done, confirm, unread};
 use super::keyboard::{SELECT_ALL, check_fits, check_no_tab, send_text, take_keys};
 use super::options::choose;
-use super::overlays::clear_aim;
+use super::overlays::take_aim;
 use super::pointing::send_click;
 use super::readback::letters;
 use super::spot::Spot;
@@ -172,8 +172,7 @@ pub(super) fn select(visit: &mut Visit, spot: &Spot, wanted: bool) -> Result<Don
     } else if in_list(at) {
         let modifiers = if wanted { Modifiers::empty() } else { Modifiers::COMMAND };
         let row = Spot::on(handle);
-        let mut hands = row.take_hands(visit)?;
-        let point = clear_aim(visit, &mut hands, &row)?;
+        let (mut hands, point) = take_aim(visit, &row)?;
         hands.click(visit, point, Click { modifiers, ..Click::PLAIN })?;
     } else {
         return refuse!("{target} cannot be selected; use click_and_traverse");
