@@ -55,7 +55,7 @@ impl InputDevice for Devices {
         events.iter().try_for_each(|&event| state.send(event))
     }
 
-    /// A help tag ignores the mouse.
+    /// A help tag is taken to let clicks through.
     fn is_tooltip_at(&self, _: Point) -> Result<bool> {
         Ok(false)
     }
